@@ -1,0 +1,112 @@
+"""An open vault, acting as its owner."""
+
+import os
+import sqlite3
+from collections.abc import Callable, Mapping
+from datetime import date, datetime
+from typing import Any, Self, TypeVar
+
+from nianlun.api.chat import Chat
+from nianlun.features import table
+from nianlun.features.call import Call, Engine
+from nianlun.features.history import Undone
+from nianlun.features.proposals import Saved
+from nianlun.features.recall import Hit
+from nianlun.model.actor import Actor
+from nianlun.model.host import Host
+from nianlun.model.words import speaking
+from nianlun.store import places
+from nianlun.store.database import is_damage
+
+Result = TypeVar("Result")
+OWNER = Actor("owner", "api")
+
+
+class Vault:
+    def __init__(
+        self,
+        path: str | os.PathLike[str] | None = None,
+        *,
+        now: Callable[[], datetime] | None = None,
+        actor: Actor = OWNER,
+        host: Host | None = None,
+    ) -> None:
+        """Hosts give their own `actor`, and a `host` through which the engine can ask them for things."""
+        self.path = places.locate(path)
+        self.engine = Engine(self.path, now)
+        self._actor = actor
+        self._host = host or Host()
+
+    def run(self, operation: str, /, **arguments: Any) -> Any:
+        """Any operation of the table, by its name."""
+        return self.perform(operation, arguments)
+
+    def perform(self, operation: str, arguments: Mapping[str, Any], /, **caller: Any) -> Any:
+        """Like `run`. `caller` sets fields of the `Call`, such as `persona`, `actor` or `progress`."""
+        return self.serve(lambda call: table.run(call, operation, arguments), **caller)
+
+    def serve(self, work: Callable[[Call], Result], /, **caller: Any) -> Result:
+        """Do `work` on fresh data and in the vault's language."""
+        store = self.engine.store
+
+        def attempt() -> Result:
+            store.refresh()
+            defaults = {"actor": self._actor, "persona": store.settings.persona, "host": self._host}
+            with speaking(store.settings.language):
+                return work(Call(self.engine, **{**defaults, **caller}))
+
+        try:
+            return attempt()
+        except sqlite3.DatabaseError as error:
+            if not is_damage(error):
+                raise
+        store.rebuild()
+        return attempt()
+
+    def remember(
+        self,
+        text: str,
+        kind: str = "fact",
+        at: datetime | str | None = None,
+        replaces: str | None = None,
+        *,
+        due: date | str | None = None,
+        **fields: Any,
+    ) -> Saved:
+        due = None if due is None else str(due)
+        saved: Saved = self.run("remember", text=text, kind=kind, at=at, replaces=replaces, due=due, **fields)
+        return saved
+
+    def recall(self, query: str, limit: int = 10, **filters: Any) -> list[Hit]:
+        return list(self.run("recall", query=query, limit=limit, **filters))
+
+    def memories(self) -> list[Hit]:
+        return list(self.run("memories"))
+
+    def import_path(self, path: str | os.PathLike[str], wait: bool = True) -> Any:
+        return self.run("import", path=os.fspath(path), wait=wait)
+
+    def archive(self, id: str) -> None:
+        self.run("archive", id=id)
+
+    def restore(self, id: str) -> None:
+        self.run("restore", id=id)
+
+    def erase(self, id: str, **options: Any) -> Any:
+        return self.run("erase", id=id, **options)
+
+    def undo(self, id: str | None = None) -> Undone:
+        undone: Undone = self.run("undo", id=id)
+        return undone
+
+    def chat(self, id: str, cwd: str | os.PathLike[str] | None = None, **options: Any) -> Chat:
+        return Chat(self, id, cwd, **options)
+
+    def close(self) -> None:
+        self.engine.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()

@@ -1,0 +1,1 @@
+"""What Nianlun does. Each module declares its own operations."""

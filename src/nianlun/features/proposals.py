@@ -1,0 +1,46 @@
+"""Putting something in the inbox. A proposal is an entry that holds either a draft or an operation."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+from nianlun.features.call import Call
+from nianlun.features.operation import Operation
+from nianlun.model.entry import Entry, metadata, new_id
+from nianlun.model.words import say
+
+
+@dataclass(frozen=True, slots=True)
+class Saved:
+    """What became of a write. `id` is the entry, its original if a duplicate, or the proposal if pending."""
+
+    status: Literal["saved", "duplicate", "conflict", "pending", "refused"]
+    id: str | None
+    message: str = ""
+    # Existing memories near the text, so that the caller can see what it should replace.
+    closest: tuple[Entry, ...] = ()
+
+
+def propose_draft(call: Call, draft: Entry, reason: str, against: tuple[str, ...] = ()) -> Saved:
+    """`reason` is the catalogue key that says why it waits; `against` are the entries that it contradicts."""
+    extra = {"reason": reason, "draft_kind": draft.kind, "draft": metadata(draft), "against": list(against)}
+    return _propose(call, draft.text, extra)
+
+
+def propose_operation(
+    call: Call, operation: Operation, arguments: Mapping[str, Any], reason: str = "operation.waits"
+) -> Saved:
+    """The operation runs as the owner if they accept."""
+    return _propose(call, operation.description, {"reason": reason, "op": operation.name, "arguments": dict(arguments)})
+
+
+def _propose(call: Call, text: str, extra: dict[str, Any]) -> Saved:
+    with call.change("propose") as change:
+        for waiting in call.catalog.same_text(call.persona, text):
+            if waiting.kind == "proposal" and all(
+                waiting.extra.get(name) == extra.get(name) for name in ("op", "arguments", "draft_kind")
+            ):
+                return Saved("pending", waiting.id, say(extra["reason"]))
+        proposal = Entry(new_id(), call.persona, "proposal", text, change.now, extra=extra)
+        stored = change.put(replace(proposal, by=call.actor.via, chat=call.actor.chat, turn=call.actor.turn))
+        return Saved("pending", stored.id, say(extra["reason"]))

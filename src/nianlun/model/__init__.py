@@ -1,0 +1,1 @@
+"""Plain data, errors, settings and words. Imports nothing else of Nianlun."""

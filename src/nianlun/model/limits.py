@@ -1,0 +1,7 @@
+"""Sizes past which input is refused. Each is set well above real use."""
+
+ENTRY_CHARS = 20_000
+PAGE_CHARS = 1_000_000
+MESSAGE_CHARS = 1_000_000
+VAULT_FILE_BYTES = 32 * 2**20
+NAME_CHARS = 60

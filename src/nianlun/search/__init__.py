@@ -1,0 +1,1 @@
+"""The index, the encoder and the ranking."""

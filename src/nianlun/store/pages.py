@@ -1,0 +1,33 @@
+"""Pages: whole documents, with their fields as YAML front matter."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from nianlun.model.errors import StorageError
+
+# Front matter opens with a key, which tells it from a document that opens with a rule.
+_FRONT_MATTER = re.compile(r"---[ \t]*\r?\n([^\s#:-][^\n:]*:.*?)^---[ \t]*(?:\r?\n|\Z)", re.DOTALL | re.MULTILINE)
+
+
+def split_front_matter(text: str, path: object) -> tuple[dict[str, Any], str]:
+    """The fields and the body. Every value is a string, so a title like 2027-01-04 or `no` stays as typed."""
+    match = _FRONT_MATTER.match(text)
+    if not match:
+        return {}, text
+    import yaml
+
+    try:
+        found = yaml.load(match[1], Loader=getattr(yaml, "CBaseLoader", yaml.BaseLoader))
+    except yaml.YAMLError as error:
+        mark = getattr(error, "problem_mark", None)
+        raise StorageError("store.bad_front_matter", path=path, line=mark.line + 2 if mark else 2) from None
+    return (found, text[match.end() :]) if isinstance(found, dict) else ({}, text)
+
+
+def join_front_matter(fields: Mapping[str, Any], body: str) -> str:
+    import yaml
+
+    if not fields:
+        return body
+    return f"---\n{yaml.safe_dump(dict(fields), allow_unicode=True, sort_keys=False, width=2**20)}---\n{body}"
