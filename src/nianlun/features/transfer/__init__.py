@@ -1,0 +1,5 @@
+"""Memory in and out: an importer for each format, one path that stores what they yield, and export."""
+
+from nianlun.features.transfer import importing
+
+__all__ = ["importing"]
