@@ -1,0 +1,53 @@
+"""The sentence encoder: where it is installed, and turning texts into vectors."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nianlun.store import places
+
+# Vectors are kept under this name, so it changes whenever the same text would get another vector.
+NAME = "granite-107m-multilingual-1"
+WIDTH = 384
+WEIGHTS = "model.bin"
+PIECES = "sentencepiece.bpe.model"
+_MOST_PIECES = 254
+# Text past this is beyond the last piece that is read, in any script.
+_MOST_CHARS = 2000
+_START, _END, _UNKNOWN = 0, 2, 3
+
+Floats = NDArray[np.float32]
+
+
+def encoder_folder() -> Path:
+    """One folder for all vaults."""
+    named = os.environ.get("NIANLUN_ENCODER")
+    return Path(named).expanduser() if named else places.cache_home() / "encoders" / NAME
+
+
+def is_installed(folder: Path) -> bool:
+    return (folder / WEIGHTS).is_file()
+
+
+class Encoder:
+    def __init__(self, folder: Path) -> None:
+        """Raises `OSError`, `RuntimeError` or `ValueError` if the files are damaged."""
+        import ctranslate2
+        import sentencepiece
+
+        # Python opens the file, since this library cannot open every Windows path that holds Chinese.
+        self._pieces = sentencepiece.SentencePieceProcessor(model_proto=(folder / PIECES).read_bytes())
+        self._model = ctranslate2.Encoder(str(folder), device="cpu", compute_type="int8", intra_threads=1)
+
+    def embed(self, texts: Sequence[str]) -> Floats:
+        """One vector of length 1 for each text."""
+        vectors = np.empty((len(texts), WIDTH), np.float32)
+        for row, text in enumerate(texts):
+            pieces = self._pieces.encode(text[:_MOST_CHARS].encode("utf-8", "replace"))[:_MOST_PIECES]
+            ids = [_START, *(piece + 1 if piece else _UNKNOWN for piece in pieces), _END]
+            vectors[row] = np.asarray(self._model.forward_batch([ids]).last_hidden_state)[0, 0]
+        vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+        return vectors
