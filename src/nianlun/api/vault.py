@@ -45,6 +45,10 @@ class Vault:
         """Like `run`. `caller` sets fields of the `Call`, such as `persona`, `actor` or `progress`."""
         return self.serve(lambda call: table.run(call, operation, arguments), **caller)
 
+    def preview(self, operation: str, /, **arguments: Any) -> str:
+        """What the operation would do, in the words that the owner confirms."""
+        return self.serve(lambda call: table.preview(call, operation, arguments))
+
     def serve(self, work: Callable[[Call], Result], /, **caller: Any) -> Result:
         """Do `work` on fresh data and in the vault's language."""
         store = self.engine.store

@@ -29,6 +29,12 @@ def lookup(name: str) -> Operation:
     raise NotFound("operation.unknown", known=", ".join(sorted(operations())))
 
 
+def preview(call: Call, name: str, arguments: Mapping[str, Any]) -> str:
+    operation = lookup(name)
+    values = dict(operation.check(arguments))
+    return operation.preview(call, **values) if operation.preview else operation.description
+
+
 def run(call: Call, name: str, arguments: Mapping[str, Any]) -> Any:
     operation = lookup(name)
     checked = operation.check(arguments)
@@ -39,9 +45,9 @@ def run(call: Call, name: str, arguments: Mapping[str, Any]) -> Any:
     waits = operation.agent == "write" and call.settings.mode == "review"
     if not waits and operation.agent not in {"propose", "ask"}:
         return operation.function(call, **values)
-    preview = operation.preview(call, **values) if operation.preview else ""
+    question = preview(call, name, arguments)
     if operation.agent == "ask":
-        answer = call.host.ask(call.mask(preview), [say("operation.no"), say("operation.yes")])
+        answer = call.host.ask(call.mask(question), [say("operation.no"), say("operation.yes")])
         if answer == 1:
             return operation.function(replace(call, actor=replace(call.actor, role="owner")), **values)
         if answer == 0:

@@ -1,0 +1,3 @@
+from nianlun.hosts.cli import main
+
+main()
