@@ -45,3 +45,11 @@ def parse_day(text: str, today: date, lean: Literal["past", "future"] = "future"
     if first != last:
         raise BadInput("dates.unknown")
     return first
+
+
+def absolute(text: str, said_on: date) -> str:
+    return text
+
+
+def say_day(day: date) -> str:
+    return day.isoformat()
