@@ -1,0 +1,2 @@
+- insert:
+    - { id: nianlun, name: nianlun }
