@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 from nianlun.features import gate, pages
 from nianlun.features.call import Call
+from nianlun.features.evidence import last_asks, reason_to_hold, user_said
 from nianlun.features.operation import DECLARED, operation
 from nianlun.features.proposals import Saved, propose_operation
 from nianlun.language.fold import bare
@@ -111,7 +112,12 @@ def write(call: Call, name: str, text: str, rev: str | None = None) -> Saved:
     return Saved("saved", name, say("anchors.written", title=_title(name)))
 
 
-@operation("anchor.amend", agent="gated")
+def _preview_amend(call: Call, name: str, text: str, evidence: tuple[str, ...], **_: object) -> str:
+    grounds = " / ".join(pages.clipped(call.entry(id).text, AMENDMENT_CHARS) for id in evidence)
+    return say("anchors.would_amend", title=_title(_named(name)), text=text, grounds=grounds)
+
+
+@operation("anchor.amend", agent="gated", preview=_preview_amend)
 def amend(call: Call, name: str, text: str, evidence: tuple[str, ...], quote: str | None = None) -> Saved:
     """Add a dated volume. `evidence` holds the ids of this persona's memories that bear it out."""
     name, text, evidence = _named(name), pages.tidy(text), tuple(dict.fromkeys(evidence))
@@ -120,7 +126,6 @@ def amend(call: Call, name: str, text: str, evidence: tuple[str, ...], quote: st
     pages.check_size(say("anchors.what_amendment"), len(text), AMENDMENT_CHARS)
     if not 1 <= len(evidence) <= _MOST_EVIDENCE:
         raise Refused("anchors.no_evidence", most=_MOST_EVIDENCE)
-    pages.check_asked(call, quote)
     with call.change("anchor.amend") as change:
         change.screen(text)
         cited = [change.get(call.persona, id) for id in evidence]
@@ -143,10 +148,12 @@ def amend(call: Call, name: str, text: str, evidence: tuple[str, ...], quote: st
 def _reason_to_wait(call: Call, name: str, cited: list[Entry], quote: str | None) -> str | None:
     if not call.actor.is_agent:
         return None
+    if reason := reason_to_hold(call, (), vouched=True, asked=last_asks(call, quote, "keep", "correction")):
+        return reason
     # Otherwise a web page could plant a fact, and through it a standing belief about the user.
-    if name == "you" and all(entry.unverified for entry in cited) and not gate.user_said(call, quote):
+    if name == "you" and all(entry.unverified for entry in cited) and not user_said(call, quote):
         return "anchors.unverified"
-    return "operation.waits" if call.settings.mode == "review" else None
+    return None
 
 
 @operation("anchor.retract", agent="never")

@@ -10,7 +10,6 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any, Literal
 
-from nianlun.features import gate
 from nianlun.features.call import Call
 from nianlun.features.operation import operation
 from nianlun.features.proposals import Saved
@@ -124,11 +123,6 @@ def read(call: Call, path: str) -> Page:
 def check_rev(page: Page, rev: str | None) -> None:
     if rev is not None and rev != page.rev:
         raise Changed("store.changed", what=page.path)
-
-
-def check_asked(call: Call, quote: str | None) -> None:
-    if call.actor.is_agent and call.settings.mode == "manual" and not gate.user_said(call, quote):
-        raise Refused("pages.not_asked")
 
 
 def edited(page: Page, fields: Mapping[str, Any], body: str | None = None) -> Page:

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any
 
 from nianlun.features import pages, roster, sharing
 from nianlun.features.call import Call
@@ -13,7 +12,6 @@ from nianlun.model.entry import new_id
 from nianlun.model.errors import BadInput
 from nianlun.model.settings import DEFAULT_PERSONA
 from nianlun.model.words import say
-from nianlun.store import layout
 from nianlun.store.transaction import Transaction
 
 FIELDS = ("title", "self_name", "user_name", "character", "tone", "boundaries")
@@ -117,7 +115,7 @@ def show(call: Call, name: str | None = None) -> Persona:
 
 
 def _first_page(call: Call, name: str, values: Mapping[str, str | None]) -> Page:
-    return revised(call, name, Page(layout.persona_path(name, "persona.md"), None), values)
+    return revised(call, name, Page(roster.page_path(name), None), values)
 
 
 def _preview_create(call: Call, name: str, copy_profile: bool = False, **values: str) -> str:
@@ -168,7 +166,7 @@ def _edit(call: Call, name: str | None, rev: str | None, values: Mapping[str, st
     return name, revised(call, name, page, values)
 
 
-def _preview_edit(call: Call, name: str | None = None, rev: str | None = None, **values: Any) -> str:
+def _preview_edit(call: Call, name: str | None = None, rev: str | None = None, **values: str | None) -> str:
     return would_become(*_edit(call, name, rev, values))
 
 
@@ -200,7 +198,7 @@ def edit(
 @operation("persona.versions", agent="read")
 def versions(call: Call, name: str | None = None) -> list[Version]:
     name = roster.own(call, name)
-    return pages.versions(call, roster.page_of(call, name).path, born_blank=name == DEFAULT_PERSONA)
+    return pages.versions(call, roster.page_path(name), born_blank=name == DEFAULT_PERSONA)
 
 
 def _rollback(call: Call, version: int, name: str | None, rev: str | None) -> tuple[str, Page]:

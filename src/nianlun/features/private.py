@@ -9,7 +9,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from nianlun.features import pages
+from nianlun.features import evidence, pages
 from nianlun.features.call import Call
 from nianlun.features.operation import operation
 from nianlun.features.pages import Excerpt, Page
@@ -57,10 +57,15 @@ def _check_caller(call: Call) -> None:
         raise Refused("private.not_for_you")
 
 
+def _check_asked(call: Call, quote: str | None) -> None:
+    if not (quote and evidence.last_asks(call, quote, "keep", "put_away")):
+        evidence.require_request(call)
+
+
 @operation("private.diary.write", agent="gated")
 def write_diary(call: Call, text: str, title: str = "", quote: str | None = None) -> Saved:
     _check_caller(call)
-    pages.check_asked(call, quote)
+    _check_asked(call, quote)
     if not pages.tidy(text):
         raise BadInput("private.empty")
     pages.check_size(say("private.what_diary"), len(title) + len(text), limits.ENTRY_CHARS)
@@ -150,7 +155,7 @@ def _claim(call: Call, path: str, rev: str | None) -> Page:
 
 @operation("private.write", agent="gated")
 def write_free(call: Call, path: str, text: str, quote: str | None = None, rev: str | None = None) -> Saved:
-    pages.check_asked(call, quote)
+    _check_asked(call, quote)
     with call.change("private.write") as change:
         page = _claim(call, path, rev)
         _check_room(call, page, text)
@@ -161,7 +166,7 @@ def write_free(call: Call, path: str, text: str, quote: str | None = None, rev: 
 @operation("private.append", agent="gated")
 def append_free(call: Call, path: str, text: str, quote: str | None = None, rev: str | None = None) -> Saved:
     """The text starts on a line of its own. A page that does not exist is created."""
-    pages.check_asked(call, quote)
+    _check_asked(call, quote)
     if not text:
         raise BadInput("private.empty")
     with call.change("private.append") as change:
@@ -170,13 +175,13 @@ def append_free(call: Call, path: str, text: str, quote: str | None = None, rev:
         if old and not old.endswith("\n") and text[0] not in "\r\n":
             text = ("\r\n" if "\r\n" in old else "\n") + text
         _check_room(call, page, old + text)
-        change.write_page(page.path, old + text)
+        change.append_page(page.path, text)
     return Saved("saved", _shown(call, page.path), say("private.written", path=_shown(call, page.path)))
 
 
 @operation("private.delete", agent="gated")
 def delete_free(call: Call, path: str, quote: str | None = None, rev: str | None = None) -> Saved:
-    pages.check_asked(call, quote)
+    _check_asked(call, quote)
     with call.change("private.delete") as change:
         page = _free_page(call, path, rev)
         if page.source is None:

@@ -22,8 +22,7 @@ class Removed:
 
 
 def names(call: Call) -> list[str]:
-    """The active persona exists even while it has no folder."""
-    return sorted({*call.store.personas(), call.settings.persona})
+    return call.store.personas()
 
 
 def named(call: Call, name: str) -> str:
@@ -42,8 +41,12 @@ def own(call: Call, name: str | None) -> str:
     return named(call, name)
 
 
+def page_path(persona: str) -> str:
+    return layout.persona_path(persona, "persona.md")
+
+
 def page_of(call: Call, persona: str) -> pages.Page:
-    return pages.read(call, layout.persona_path(persona, "persona.md"))
+    return pages.read(call, page_path(persona))
 
 
 def unclaimed(call: Call, name: str) -> str:

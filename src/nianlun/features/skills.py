@@ -6,12 +6,13 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from nianlun.features import pages, sharing
+from nianlun.features import evidence, pages, sharing
 from nianlun.features.call import Call
 from nianlun.features.operation import DECLARED, operation
 from nianlun.features.pages import Excerpt, Page, Version
 from nianlun.features.proposals import Saved, propose_operation
 from nianlun.language.fold import fold
+from nianlun.language.intent import Wish
 from nianlun.language.tokens import tokens
 from nianlun.model.errors import BadInput, NotFound
 from nianlun.model.words import say
@@ -23,6 +24,13 @@ _ALWAYS = "always"
 _YES = {"true", "yes", "on", "1", "是", "开", "常驻"}
 # An opened skill comes in parts of the skills' budget, unless that is set too low to read by.
 _SMALLEST_PART = 1000
+# What the user must have asked for, in manual mode.
+_REQUESTS: dict[str, tuple[Wish, ...]] = {
+    "skill.save": ("keep", "correction"),
+    "skill.rollback": ("bring_back", "correction"),
+    "skill.archive": ("put_away",),
+    "skill.restore": ("bring_back",),
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -151,13 +159,15 @@ def close_skill(call: Call, name: str, persona: str | None = None) -> str:
 
 def _held(call: Call, op: str, page: Page, quote: str | None, arguments: dict[str, Any]) -> Saved | None:
     """The proposal that the agent's change becomes, if it has to wait for the owner."""
-    pages.check_asked(call, quote)
+    if not call.actor.is_agent:
+        return None
+    reason = evidence.reason_to_hold(call, (), vouched=True, asked=evidence.last_asks(call, quote, *_REQUESTS[op]))
     # A page that cannot be parsed may well be an always-on one.
-    standing = _is_on(page) or page.error is not None
-    if not call.actor.is_agent or not (standing or call.settings.mode == "review"):
+    reason = "skills.waits" if _is_on(page) or page.error else reason
+    if not reason:
         return None
     given = {name: value for name, value in arguments.items() if value is not None}
-    return propose_operation(call, DECLARED[op], given, "skills.waits" if standing else "operation.waits")
+    return propose_operation(call, DECLARED[op], given, reason)
 
 
 def _told(call: Call, name: str, message: str) -> Saved:
@@ -165,7 +175,11 @@ def _told(call: Call, name: str, message: str) -> Saved:
     return Saved("saved", name, " ".join([message, *unfit]))
 
 
-@operation("skill.save", agent="gated")
+def _preview_save(call: Call, name: str, text: str, **_: object) -> str:
+    return say("skills.would_become", name=name, text=text)
+
+
+@operation("skill.save", agent="gated", preview=_preview_save)
 def save_skill(
     call: Call,
     name: str,
@@ -180,6 +194,7 @@ def save_skill(
         raise BadInput("skills.empty")
     pages.check_size(say("skills.what"), len(text), SKILL_CHARS)
     pages.check_size(say("skills.what_summary"), max(len(summary or ""), len("".join(tags or ()))), SUMMARY_CHARS)
+    fields = {"summary": summary, "tags": None if tags is None else [tag.strip() for tag in tags if tag.strip()]}
     with call.change("skill.save") as change:
         if found := _find(call, name):
             name, page = found
@@ -187,11 +202,10 @@ def save_skill(
             name = layout.checked_name(name.removesuffix(".md"))
             page = pages.read(call, call.path(f"skills/{name}.md"))
         pages.check_rev(page, rev)
-        new = pages.edited(page, {"summary": summary, "tags": None if tags is None else list(tags)}, text)
+        new = pages.edited(page, fields, text)
         if new is page:
             return Saved("duplicate", name, say("skills.same", name=name))
-        arguments = {"name": name, "text": text, "summary": summary, "tags": None if tags is None else list(tags)}
-        if proposal := _held(call, "skill.save", page, quote, arguments):
+        if proposal := _held(call, "skill.save", page, quote, {"name": name, "text": text, **fields}):
             return proposal
         change.write_page(new.path, new.source)
     return _told(call, name, say("skills.saved" if page.source is None else "skills.saved_over", name=name))
@@ -212,7 +226,12 @@ def versions(call: Call, name: str) -> list[Version]:
     return pages.versions(call, _get(call, name)[1].path)
 
 
-@operation("skill.rollback", agent="gated")
+def _preview_rollback(call: Call, name: str, version: int, **_: object) -> str:
+    old = pages.rolled_back(_get(call, name)[1], versions(call, name), version, keeping=_ALWAYS)
+    return _preview_save(call, name, old.body)
+
+
+@operation("skill.rollback", agent="gated", preview=_preview_rollback)
 def rollback(call: Call, name: str, version: int, quote: str | None = None, rev: str | None = None) -> Saved:
     with call.change("skill.rollback") as change:
         name, page = _get(call, name)
@@ -224,7 +243,7 @@ def rollback(call: Call, name: str, version: int, quote: str | None = None, rev:
     return _told(call, name, say("pages.rolled_back", name=name, version=version))
 
 
-@operation("skill.archive", agent="gated")
+@operation("skill.archive", agent="gated", preview=lambda call, name, **_: say("skills.would_archive", name=name))
 def archive(call: Call, name: str, quote: str | None = None) -> Saved:
     with call.change("skill.archive") as change:
         name, page = _get(call, name)
@@ -234,7 +253,7 @@ def archive(call: Call, name: str, quote: str | None = None) -> Saved:
     return Saved("saved", name, say("skills.archived", name=name))
 
 
-@operation("skill.restore", agent="gated")
+@operation("skill.restore", agent="gated", preview=lambda call, name, **_: say("skills.would_restore", name=name))
 def restore(call: Call, name: str, quote: str | None = None) -> Saved:
     """Of several archived under one name, the last; `name~2` and so on choose one."""
     with call.change("skill.restore") as change:
