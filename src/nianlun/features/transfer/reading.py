@@ -1,33 +1,95 @@
 """Reading the files and values of a source, within the stated limits."""
 
 import json
+import math
+import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime, tzinfo
 from pathlib import Path
 from typing import Any
 
-from nianlun.features.transfer.drafts import Draft, Place, Skipped
-from nianlun.model.errors import BadInput, NianlunError, NotFound
+from nianlun.features.transfer.drafts import Draft, Home, Page, Place, Skipped
+from nianlun.model import limits
+from nianlun.model.errors import BadInput, NianlunError, NotFound, StorageError
 from nianlun.model.words import say
-from nianlun.store.files import read_text
+from nianlun.store.files import decode, read_bytes
 
 FILE_BYTES = 256 * 2**20
 LINE_CHARS = 2**20
-RECORDS = 1_000_000
+LINES = 1_000_000
+NOTE_BYTES = 8 * 2**20
+FILES = 200_000
 
 Record = Mapping[str, Any]
+Converter = Callable[[Place, Record], Iterable[Draft]]
 _TYPED_TIME = r"(\d{4})[-/.年] ?(\d{1,2})[-/.月] ?(\d{1,2})日?(?:[ T]*(\d{1,2})[:：](\d\d)(?:[:：](\d\d))?)?"
 # As seconds this is the year 5138, and as milliseconds 1973.
 _MILLISECONDS_FROM = 10**11
+_NOT_THE_USERS = {"node_modules", "__MACOSX", "Thumbs.db", "desktop.ini", ".DS_Store", ".git"}
 _YEARS = range(1000, 9000)
 
 
-def text_of(path: Path, limit: int = FILE_BYTES) -> str:
-    text = read_text(path, limit)
-    if text is None:
+def bytes_of(path: Path, limit: int = FILE_BYTES) -> bytes:
+    # A pipe or a device has no size to check, and may never end.
+    if not path.is_file() or (data := read_bytes(path, limit)) is None:
         raise NotFound("transfer.no_source", path=path)
+    return data
+
+
+def text_of(path: Path, limit: int = NOTE_BYTES) -> str:
+    return _unix(decode(bytes_of(path, limit), path.name)[0])
+
+
+def lines_of(data: bytes) -> str:
+    """The text of a file with a record on each line, where a broken byte must cost only its own line."""
+    try:
+        return _unix(data.decode(json.detect_encoding(data), "surrogateescape"))
+    except UnicodeDecodeError:
+        raise BadInput("transfer.not_utf8") from None
+
+
+def _unix(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def modified(path: Path) -> datetime:
+    return datetime.fromtimestamp(int(path.stat().st_mtime), UTC)
+
+
+def files_in(root: Path, enter: Callable[[Path], bool] = lambda _: True) -> list[Path]:
+    """Every file at any depth, in the folders that `enter` lets in. Links to folders are not followed."""
+
+    def refuse(error: OSError) -> None:
+        raise StorageError("store.unreadable", path=error.filename, cause=error.strerror)
+
+    found: list[Path] = []
+    for top, folders, names in os.walk(root, onerror=refuse):
+        folders[:] = [name for name in folders if name not in _NOT_THE_USERS and enter(Path(top, name))]
+        found += [Path(top, name) for name in names if name not in _NOT_THE_USERS and not name.startswith("._")]
+        if len(found) > FILES:
+            raise BadInput("transfer.many_files", limit=FILES)
+    # By stem, so that 10-20.md comes before 10-20-2.md.
+    return sorted(found, key=lambda path: (path.parent, path.stem, path.suffix))
+
+
+def each_file(root: Path, files: Iterable[Path], convert: Callable[[Place, Path], Iterable[Draft]]) -> Iterator[Draft]:
+    for path in files:
+        place = Place(os.fsencode(path.relative_to(root).as_posix()).decode(errors="replace"))
+        if path.is_symlink() and not path.resolve().is_relative_to(root):
+            yield Skipped(place, say("transfer.link_out"))
+        else:
+            yield from guarded(place, convert, path)
+
+
+def any_file(place: Place, sort: str, path: str, data: bytes, home: Home | None = None) -> Page:
+    """A file of the user's own. It is a page if it is text, and else it keeps its bytes."""
+    try:
+        text, encoding = decode(data, place)
+    except StorageError:
+        return Page(place, sort, path, data, home)
+    is_text = encoding == "utf-8" or path.lower().endswith((".md", ".txt"))
+    return Page(place, sort, path, text if is_text and len(text) <= limits.PAGE_CHARS else data, home)
 
 
 def parse_json(text: str) -> Any:
@@ -45,21 +107,45 @@ def guarded(place: Place, convert: Callable[..., Iterable[Draft]], *arguments: A
         return list(convert(place, *arguments))
     except NianlunError as error:
         return [Skipped(place, str(error))]
+    except OSError as error:
+        return [Skipped(place, say("store.unreadable", path=place.file, cause=error.strerror))]
     except (ValueError, TypeError, LookupError, AttributeError, OverflowError, RecursionError):
         # The exception's own words may repeat the record, and so a secret.
         return [Skipped(place, say("transfer.bad_record"))]
 
 
-def json_lines(text: str, name: str, convert: Callable[[Place, Record], Iterable[Draft]]) -> Iterator[Draft]:
-    def parsed(place: Place, line: str) -> Iterable[Draft]:
-        if len(line) > LINE_CHARS:
-            raise BadInput("transfer.long_line", limit=LINE_CHARS)
-        # Files that were joined keep a byte-order mark where each began.
-        return convert(place, record(parse_json(line.strip().lstrip("\ufeff"))))
+def check_decoded(text: str) -> None:
+    if re.search("[\udc80-\udcff]", text):
+        raise BadInput("transfer.not_utf8")
 
+
+def parse_line(line: str) -> Any:
+    if len(line) > LINE_CHARS:
+        raise BadInput("transfer.long_line", limit=LINE_CHARS)
+    check_decoded(line)
+    # Files that were joined keep a byte-order mark where each began.
+    return parse_json(line.strip().lstrip("\ufeff").removesuffix(","))
+
+
+def json_lines(text: str, name: str, convert: Converter) -> Iterator[Draft]:
+    def parsed(place: Place, line: str) -> Iterable[Draft]:
+        return convert(place, record(parse_line(line)))
+
+    if text.count("\n") > LINES:
+        raise BadInput("transfer.many_lines", limit=LINES)
     for number, line in enumerate(text.split("\n"), 1):
         if line.strip():
             yield from guarded(Place(name, number), parsed, line)
+
+
+def each_record(name: str, found: Any, convert: Converter) -> Iterator[Draft]:
+    if not isinstance(found, list):
+        yield Skipped(Place(name), say("transfer.bad_record"))
+        return
+    if len(found) > LINES:
+        raise BadInput("transfer.many_lines", limit=LINES)
+    for number, item in enumerate(found, 1):
+        yield from guarded(Place(name, number), lambda place, value: convert(place, record(value)), item)
 
 
 def record(value: Any) -> Record:
@@ -82,6 +168,44 @@ def required(found: Record, name: str) -> str:
     if not (text := words(found, name)).strip():
         raise BadInput("transfer.no_field", field=name)
     return text
+
+
+def nested(found: Record, name: str) -> Any:
+    """A field that a database keeps as JSON text and an export as the value itself. None if it is broken."""
+    value = found.get(name)
+    try:
+        return parse_json(value) if isinstance(value, str) else value
+    except BadInput:
+        return None
+
+
+def strings(value: Any) -> tuple[str, ...]:
+    listed = value if isinstance(value, list) else [value]
+    texts = (words({"": item}, "").strip() for item in listed if type(item) in (str, int, float))
+    return tuple(dict.fromkeys(filter(None, texts)))
+
+
+def filled(**fields: Any) -> dict[str, Any]:
+    return {name: value for name, value in fields.items() if value not in (None, "", (), [], {})}
+
+
+def others(found: Record, source: str, known: Iterable[str]) -> dict[str, Any]:
+    """The fields that have no place of their own here, to be kept under the source's name."""
+    taken = set(known)
+    return filled(**{source: {name: value for name, value in found.items() if value and name not in taken}})
+
+
+def importance(value: Any, best: int = 5) -> int:
+    """On our scale of 1 to 5, from one that ends at `best`."""
+    try:
+        return min(5, max(1, math.ceil(float(value or "nan") * 5 / best)))
+    except (ValueError, TypeError, OverflowError):
+        return 3
+
+
+def day_of(value: Any, name: str, zone: tzinfo | None) -> date | None:
+    at = moment(value, name)
+    return at and (at.astimezone(zone) if at.tzinfo else at).date()
 
 
 def moment(value: Any, name: str = "at") -> datetime | None:
