@@ -81,7 +81,13 @@ def test_every_edit_is_a_version_and_so_is_a_hand_edit(vault):
 
     assert vault.serve(personas.persona_text) == "Tone: warm"
     versions = vault.run("persona.versions")
-    assert [v.who for v in versions if v.text.endswith("Typed by hand.\n")] == ["hand"]
+    assert [(v.who, v.text.removeprefix("---\ntone: ").split()[:3]) for v in versions[1:]] == [
+        ("owner", ["warm", "---"]),
+        ("owner", ["dry", "---"]),
+        ("owner", ["loud", "---"]),
+        ("hand", ["loud", "---", "Typed"]),
+        ("owner", ["warm", "---"]),
+    ]
     assert [v.number for v in versions if v.current] == [len(versions)]
     vault.run("persona.rollback", version=1)
     assert vault.serve(personas.persona_text) == ""
@@ -89,11 +95,13 @@ def test_every_edit_is_a_version_and_so_is_a_hand_edit(vault):
         vault.run("persona.rollback", version=0)
 
 
-def test_versions_outlive_the_cache(vault):
+def test_versions_outlive_the_cache_and_the_undo_period(vault, clock):
     vault.run("persona.edit", tone="warm")
     vault.run("persona.edit", tone="dry")
     before = vault.run("persona.versions")
 
+    clock.advance(days=400)
+    vault.run("upkeep")
     vault.engine.store.rebuild()
 
     assert vault.run("persona.versions") == before
@@ -146,8 +154,8 @@ def test_a_broken_page_is_reported_kept_and_can_be_rolled_back(vault):
     assert "Be kind." in vault.serve(personas.persona_text)
     with pytest.raises(StorageError, match="front matter"):
         vault.run("persona.edit", tone="x")
-    vault.run("persona.rollback", version=1)
-    assert vault.serve(personas.warnings) == []
+    vault.run("persona.rollback", version=2)
+    assert (vault.serve(personas.persona_text), vault.serve(personas.warnings)) == ("Tone: warm", [])
 
 
 def test_size_is_limited_when_written_and_flagged_after_a_hand_edit(vault):

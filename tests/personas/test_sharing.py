@@ -43,6 +43,20 @@ def test_sharing_opens_memories_and_skills_for_reading_one_way(vault, cat):
         chat.run("persona.show", name="Mira")
 
 
+def test_the_reader_is_told_whose_it_may_open_and_ledgers_stay_closed(vault, cat):
+    amendment = {"name": "origin", "text": "It began with a cat", "evidence": [cat]}
+    hidden = vault.perform("anchor.amend", amendment, persona="Mira").id
+    vault.run("persona.share", name="Mira", reader="default")
+    chat = vault.chat("c")
+
+    sent = chat.context("What is the cat called?").text
+
+    assert ("Mira" in sent, "Doubao" in sent) == (True, False)
+    assert "Doubao" in str(chat.run("read", id=cat, persona="Mira"))
+    with pytest.raises(NotFound):
+        chat.run("read", id=hidden, persona="Mira")
+
+
 def test_only_the_owner_shares_and_sharing_is_not_passed_on(vault, cat):
     vault.run("persona.create", name="Lin")
     vault.run("persona.share", name="Mira", reader="Lin")

@@ -70,6 +70,17 @@ def test_the_agents_change_to_an_always_on_skill_waits_for_the_owner(vault):
     assert chat.run("skill.restore", name="tea").status == "pending"
 
 
+def test_an_always_on_skill_and_the_persona_reach_a_new_chat(vault):
+    vault.run("skill.save", name="tea", text="Eighty degrees.")
+    vault.run("skill.always", name="tea")
+    vault.run("persona.edit", tone="unhurried")
+    vault.run("anchor.write", name="origin", text="A rainy spring")
+
+    sent = vault.chat("c").context("hello").text
+
+    assert [part for part in ("Eighty degrees.", "unhurried", "A rainy spring") if part not in sent] == []
+
+
 def test_modes_hold_for_skills(vault):
     chat = vault.chat("c")
     vault.run("settings.set", name="mode", value="review")

@@ -225,24 +225,26 @@ def clear_if_empty(folder: Path) -> None:
 def versions(call: Call, path: str, *, born_blank: bool = False) -> list[Version]:
     """Each text that the page has had, the oldest first. With `born_blank`, having no file counts as one."""
     texts: list[tuple[str, journal.Change | None]] = []
-    writer: journal.Change | None = None
     written: str | None = None
 
-    def note(text: str | None) -> None:
+    def note_found(text: str | None, rev: str | None) -> None:
+        """A text that is not the one last written was put there by hand."""
         if text is None and born_blank and not texts:
             texts.append(("", None))
-        elif isinstance(text, str):
-            texts.append((text, writer if page_revision(text) == written else None))
+        elif text is not None and rev != written:
+            texts.append((text, None))
 
     for head in reversed(journal.touching(call.catalog, path)):
         change = journal.load(call.store.root, call.catalog, head.id)
         for step in change.steps if change else ():
             if step.sort == "page" and step.target == path:
                 if not step.dropped:
-                    note(step.before)
-                writer, written = head, step.after
+                    note_found(step.before, step.parent)
+                written = None if step.written is None else step.after
+                if step.written is not None:
+                    texts.append((step.written, head))
     present = read(call, path).source
-    note(present)
+    note_found(present, page_revision(present))
     found = []
     for number, (text, by) in enumerate(texts, 1):
         version = Version(number, text, page_revision(text) or "", number == len(texts) and text == (present or ""))
