@@ -1,5 +1,6 @@
 """Promises and recurring dates: what is coming up, and what became of a promise."""
 
+import re
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from typing import Annotated, Literal
@@ -7,15 +8,17 @@ from weakref import WeakKeyDictionary
 
 from pydantic import Field
 
-from nianlun.features import gate
+from nianlun.features import evidence
 from nianlun.features.call import Call
 from nianlun.features.operation import DECLARED, operation
 from nianlun.features.projects import project_name
 from nianlun.features.proposals import Saved, propose_operation
+from nianlun.language import intent
 from nianlun.language.dates import parse_day, say_day
+from nianlun.language.fold import fold
 from nianlun.language.recurrence import describe, next_occurrence, years_counted
 from nianlun.language.shorten import one_line
-from nianlun.model.entry import LIVE, MEMORY_KINDS, PERSONAL, Entry
+from nianlun.model.entry import LIVE, MEMORY_KINDS, Entry
 from nianlun.model.errors import BadInput
 from nianlun.model.words import say
 from nianlun.store.catalog import Catalog
@@ -26,6 +29,11 @@ _PROMISE_DAYS_AHEAD = 7
 _OVERDUE_DAYS = 7
 _LINE_CHARS = 200
 _DATED = "FROM entries INDEXED BY entries_dated WHERE dated AND persona = ?"
+_VERDICT = (
+    r"完成|搞定|兑现|做到|爽约|食言|来不及|算了|[做写弄办改交还发买去忘][完好过]?[了啦]|没[做写弄办交还发买去能赶]"
+    r"|延期|改期|[改推延挪][迟后]?[到至]|推迟|再给"
+    r"|\b(?:done|did|didn'?t|kept|finished|sent|paid|missed|broke|broken|forgot|extend|postpone|move|push|reschedule)\b"
+)
 
 Status = Literal["open", "overdue", "kept", "broken"]
 
@@ -79,17 +87,26 @@ def list_promises(call: Call, settled: bool = False) -> list[Reminder]:
     return sorted((_promise(call, entry, entry.due, today) for entry in entries if entry.due), key=lambda one: one.day)
 
 
-@operation("promise.settle", agent="gated")
+def _preview_settling(call: Call, id: str, outcome: str, **_: object) -> str:
+    return say(f"calendar.would_{outcome}", text=call.entry(id).text)
+
+
+@operation("promise.settle", agent="gated", preview=_preview_settling)
 def settle_promise(call: Call, id: str, outcome: Literal["kept", "broken"], quote: str | None = None) -> Saved:
     with call.change("promise.settle") as change:
         entry = _checked(change.get(call.persona, id))
         if reason := _reason_to_wait(call, entry, quote):
             return propose_operation(call, DECLARED["promise.settle"], {"id": id, "outcome": outcome}, reason)
+        change.why = quote or ""
         change.put(replace(entry, outcome=outcome))
     return Saved("saved", id, say(f"calendar.now_{outcome}", id=id))
 
 
-@operation("promise.extend", agent="gated")
+def _preview_extending(call: Call, id: str, due: str, **_: object) -> str:
+    return say("calendar.would_extend", day=say_day(parse_day(due, call.now().date())), text=call.entry(id).text)
+
+
+@operation("promise.extend", agent="gated", preview=_preview_extending)
 def extend_promise(call: Call, id: str, due: str, quote: str | None = None) -> Saved:
     """Give a promise a new due date. One that was settled is open again."""
     today = call.now().date()
@@ -103,6 +120,7 @@ def extend_promise(call: Call, id: str, due: str, quote: str | None = None) -> S
             # The owner may accept it on another day, when "next Friday" is another Friday.
             waiting = propose_operation(call, DECLARED["promise.extend"], {"id": id, "due": day.isoformat()}, reason)
             return replace(waiting, message=f"{waiting.message} {understood}")
+        change.why = quote or ""
         change.put(replace(entry, due=day, outcome=None))
     return Saved("saved", id, f"{say('calendar.extended', id=id)} {understood}")
 
@@ -116,17 +134,15 @@ def _checked(entry: Entry) -> Entry:
 
 
 def _reason_to_wait(call: Call, entry: Entry, quote: str | None) -> str | None:
-    if not call.actor.is_agent:
-        return None
-    if call.settings.mode == "review":
-        return "writing.waits_review"
-    if entry.kind == "rule":
-        return "writing.waits_rule"
-    if gate.user_said(call, quote):
-        return None
-    if entry.kind in PERSONAL or call.settings.mode == "manual":
-        return "writing.waits_quote"
-    return "calendar.waits_overdue" if entry.due and entry.due < call.now().date() else None
+    """The user's words must be about this promise, or be a verdict in the message in hand, such as 做完了."""
+    said = evidence.find(call, quote)
+    vouched = said is not None and (
+        intent.mentions(said.passage, entry.text) or (said.age == 0 and bool(re.search(_VERDICT, fold(said.passage))))
+    )
+    if reason := evidence.reason_to_hold(call, [entry], vouched=vouched, asked=vouched):
+        return reason
+    late = entry.due is not None and entry.due < call.now().date()
+    return "calendar.waits_overdue" if call.actor.is_agent and late and not vouched else None
 
 
 def _rows_near(call: Call, today: date) -> list[int]:

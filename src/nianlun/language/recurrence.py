@@ -4,7 +4,7 @@ The stored form is one more way of saying the date, so one typed into a file by 
 `every wednesday`, `monthly day 5`, `03-05`, `2020-05-20`, `lunar 08-12`, `lunar 2025-leap 06-15`, `中秋节`.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from functools import lru_cache
 
@@ -33,10 +33,12 @@ from nianlun.model.errors import BadInput
 from nianlun.model.words import say
 
 _HOW_OFTEN = {
-    "year": r"每一?年的?|\b(?:(?:of )?(?:every|each) year|yearly|annually|anniversary(?: of)?|birthday)\b|周年|纪念日|生日是?",
+    "year": r"每一?年的?|\b(?:(?:of )?(?:every|each) year|yearly|annually|anniversary(?: of)?|birthday)\b"
+    r"|周年|纪念日|生日是?",
     "month": r"每一?个?月的?|\b(?:(?:of )?(?:every|each|the) month|monthly)\b",
     "week": r"每一?个?(?=周|星期|礼拜)|\b(?:(?:every|each) week|weekly)\b",
 }
+_SINCE = r",?␣(?:\bsince|始于)␣((?:19|20)\d\d)␣年?$"
 _LONGEST = 120
 # Stored forms are read on this day, so that they mean the same for ever.
 _ANY_DAY = date(2020, 1, 1)
@@ -94,13 +96,17 @@ def _from_stored(on: str) -> _Recurrence | None:
 def _read(text: str, today: date, *, relative: bool = True) -> _Recurrence:
     if len(text) > _LONGEST:
         raise BadInput("dates.not_recurring")
-    words, often = _without_how_often(scene_of(text, today, "past").text)
+    words = scene_of(text, today, "past").text.strip()
+    since = compiled(_SINCE).search(words)
+    words, often = _without_how_often(words[: since.start()] if since else words)
     try:
         readings = [reading for reading, _ in read_asked(words, today, "past", observed=True).readings]
     except BadInput as error:
         raise error if error.key == "dates.impossible" else BadInput("dates.not_recurring") from None
     if not relative and any(reading.relative for reading in readings):
         raise BadInput("dates.not_recurring")
+    if since:
+        readings = [replace(reading, turn=int(since[1])) for reading in readings]
     found = list(dict.fromkeys(_recurrence(reading, often) for reading in readings))
     if len(found) > 1:
         raise BadInput("dates.ambiguous_rule", readings=say("dates.or").join(_described(one.cycle) for one in found))
@@ -108,6 +114,8 @@ def _read(text: str, today: date, *, relative: bool = True) -> _Recurrence:
 
 
 def _without_how_often(text: str) -> tuple[str, str | None]:
+    text = compiled(r"day (\d+) of every lunar month").sub(r"monthly lunar \1", text)
+    text = compiled(r"day (\d+) of (leap )?lunar month (\d+)").sub(r"lunar \2\3-\1", text)
     often = None
     for unit, pattern in _HOW_OFTEN.items():
         text, count = compiled(pattern).subn("", text)

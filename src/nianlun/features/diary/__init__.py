@@ -1,6 +1,6 @@
 """The diary: days, the summaries that stand for older ones, and the index of both."""
 
-from nianlun.features.diary import days, tidying
+from nianlun.features.diary import days, filing, tidying
 from nianlun.features.diary.index import day_lines, period_lines
 from nianlun.features.diary.periods import (
     Period,
@@ -21,6 +21,7 @@ __all__ = [
     "citations",
     "day_lines",
     "days",
+    "filing",
     "load_period",
     "period_lines",
     "period_name",

@@ -15,7 +15,7 @@ from nianlun.store.pages import join_front_matter, split_front_matter
 
 _NAME = re.compile(r"(\d{4})(?:-(\d\d)(?:-(\d\d)(?:_(\d{4}-\d\d-\d\d))?)?)?", re.ASCII)
 # Obsidian writes [[target|label]] and [[target#heading]].
-_CITATION = re.compile(r"\[\[([^\[\]|#\n]{1,200})(?:[|#][^\[\]\n]{0,200})?\]\]")
+CITATION = re.compile(r"\[\[([^\[\]|#\n]{1,200})(?:[|#][^\[\]\n]{0,200})?\]\]")
 
 
 @dataclass(frozen=True, slots=True)
@@ -103,7 +103,7 @@ def load_period(call: Call, span: Span) -> Period:
 
 
 def citations(text: str) -> list[str]:
-    return list(dict.fromkeys(cited.strip() for cited in _CITATION.findall(text)))
+    return list(dict.fromkeys(cited.strip() for cited in CITATION.findall(text)))
 
 
 def unknown_citations(call: Call, text: str) -> list[str]:
@@ -143,3 +143,6 @@ def save_period(call: Call, name: str, title: str, summary: str, text: str) -> P
         check_period(call, title, summary, text)
         change.write_page(period_path(call, name), page)
     return period
+
+
+_CITATION = CITATION

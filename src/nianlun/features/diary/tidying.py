@@ -1,12 +1,12 @@
 """The tidy-up in chat: list the days that are due, and write the summary that stands for them."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import date, timedelta
 from typing import Annotated
 
 from pydantic import Field
 
-from nianlun.features import gate
+from nianlun.features import evidence
 from nianlun.features.call import Call
 from nianlun.features.diary import periods
 from nianlun.features.diary.index import DayLine, day_line, diary_days, period_line
@@ -53,7 +53,11 @@ def due_days(call: Call, keep: Annotated[int, Field(ge=1, le=3660)] = 2) -> Due:
     return Due(tuple(day_line(call, day) for day in batch), when, more, message)
 
 
-@operation("period.write", agent="gated")
+def _preview(call: Call, when: str, title: str, summary: str, text: str, **_: object) -> str:
+    return say("diary.would_write", name=when, title=title, summary=summary, text=text)
+
+
+@operation("period.write", agent="gated", preview=_preview)
 def write_period(
     call: Call, when: str, title: str, summary: str, text: str, overwrite: bool = False, quote: str | None = None
 ) -> Saved:
@@ -62,11 +66,11 @@ def write_period(
     with call.change("period.write"):
         if not overwrite and call.store.read_page(periods.period_path(call, span.name)) is not None:
             raise Refused("diary.period_exists", name=span.name)
-        if reason := _reason_to_wait(call, quote):
+        asked = evidence.last_asks(call, quote, "keep")
+        if reason := evidence.reason_to_hold(call, (), vouched=True, asked=asked):
             periods.check_period(call, title, summary, text)
             arguments = {"when": span.name, "title": title, "summary": summary, "text": text, "overwrite": overwrite}
-            waiting = propose_operation(call, DECLARED["period.write"], arguments, reason)
-            return replace(waiting, message=f"{waiting.message} ({span.name})")
+            return propose_operation(call, DECLARED["period.write"], arguments, reason)
         periods.save_period(call, span.name, title, summary, text)
     return Saved("saved", span.name, say("diary.period_written", name=span.name, first=span.first, last=span.last))
 
@@ -93,11 +97,3 @@ def _so_far(span: Span, today: date) -> Span:
     if span.first > today:
         raise BadInput("diary.future", day=span.first)
     return span if span.last <= today else Span(periods.period_name(span.first, today), span.first, today)
-
-
-def _reason_to_wait(call: Call, quote: str | None) -> str | None:
-    if not call.actor.is_agent:
-        return None
-    if call.settings.mode == "review":
-        return "writing.waits_review"
-    return "writing.waits_quote" if call.settings.mode == "manual" and not gate.user_said(call, quote) else None

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from nianlun.features.call import Call
-from nianlun.features.ledgers.lines import Limit, latest, new_line, words
+from nianlun.features.ledgers.lines import Limit, latest, new_line, words, would_add
 from nianlun.features.operation import DECLARED, operation
 from nianlun.features.projects import project_name
 from nianlun.features.proposals import Saved, propose_operation
@@ -27,7 +27,7 @@ class Handoff:
     rev: str
 
 
-@operation("handoff.write", agent="gated")
+@operation("handoff.write", agent="gated", preview=lambda call, text, first, project: would_add("handoff", text, first))
 def write_handoff(call: Call, text: str, first: str = "", project: str | None = None) -> Saved:
     project = _project(call, project)
     line = new_line(call, "handoff", text, project, first=first)

@@ -7,7 +7,7 @@ from typing import Annotated
 from pydantic import Field
 
 from nianlun.features.call import Call
-from nianlun.features.ledgers.lines import Limit, latest, line_of, moment, new_line, words
+from nianlun.features.ledgers.lines import Limit, latest, line_of, moment, new_line, words, would_add
 from nianlun.features.operation import operation
 from nianlun.features.proposals import Saved
 from nianlun.model.entry import Entry
@@ -53,7 +53,11 @@ class Questions:
     message: str
 
 
-@operation("judgment.add", agent="write")
+@operation(
+    "judgment.add",
+    agent="write",
+    preview=lambda call, claim, why, check, days: would_add("judgment", claim, why, check),
+)
 def add_judgment(
     call: Call,
     claim: str,
@@ -85,11 +89,11 @@ def list_judgments(call: Call, limit: Limit = 50) -> list[Judgment]:
     return _shown(call, latest(call, "judgment", limit))
 
 
-def _check_unsettled(call: Call, id: str, **_: object) -> str:
+def _check_unsettled(call: Call, id: str, right: bool, **_: object) -> str:
     line = line_of(call, "judgment", id)
     if call.actor.is_agent and line.outcome in {"right", "wrong"}:
         raise Refused("ledgers.already_settled", id=id, outcome=say(f"ledgers.{line.outcome}"))
-    return line.text
+    return say("ledgers.would_settle", outcome=say("ledgers.right" if right else "ledgers.wrong"), text=line.text)
 
 
 @operation("judgment.settle", agent="write", preview=_check_unsettled)
@@ -98,7 +102,7 @@ def settle_judgment(call: Call, id: str, right: bool, note: str = "") -> Saved:
     outcome = "right" if right else "wrong"
     with call.change("judgment.settle") as change:
         line = change.get(call.persona, id)
-        _check_unsettled(call, id)
+        _check_unsettled(call, id, right)
         verdict = {"note": note.strip() or words(line, "note"), "settled_at": change.now.isoformat(timespec="seconds")}
         change.put(replace(line, outcome=outcome, extra={**line.extra, **verdict}))
     return Saved("saved", id, say("ledgers.settled", id=id, outcome=say(f"ledgers.{outcome}")))

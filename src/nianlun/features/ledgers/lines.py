@@ -22,6 +22,15 @@ def new_line(call: Call, kind: Kind, text: str, project: str | None = None, **ex
     return gate.draft(call, kind, text.strip(), project=project, extra=filled)
 
 
+def would_add(kind: Kind, text: str, *details: object) -> str:
+    """What the owner is shown of a line that waits in the inbox."""
+    if not text.strip():
+        raise BadInput("writing.empty")
+    return say(
+        "ledgers.would_add", ledger=say(f"kind.{kind}"), text="\n".join(map(str, filter(None, (text, *details))))
+    )
+
+
 def line_of(call: Call, kind: Kind, id: str) -> Entry:
     entry = call.entry(id)
     if entry.kind != kind or entry.state != "active":

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 
 from nianlun.features.call import Call
-from nianlun.features.ledgers.lines import Limit, latest, line_of, moment, new_line, words
+from nianlun.features.ledgers.lines import Limit, latest, line_of, moment, new_line, words, would_add
 from nianlun.features.operation import operation
 from nianlun.features.proposals import Saved
 from nianlun.model.entry import Entry
@@ -34,7 +34,7 @@ class Crease:
     written_at: datetime | None
 
 
-@operation("note.add", agent="write")
+@operation("note.add", agent="write", preview=lambda call, text, why: would_add("note", text, why))
 def add_note(call: Call, text: str, why: str = "") -> Saved:
     note = new_line(call, "note", text, why=why)
     with call.change("note.add") as change:
@@ -56,7 +56,7 @@ def list_notes(call: Call) -> list[Note]:
 def _check_eviction(call: Call, id: str, why: str) -> str:
     if not why.strip():
         raise BadInput("ledgers.no_reason")
-    return line_of(call, "note", id).text
+    return say("ledgers.would_evict", why=why, text=line_of(call, "note", id).text)
 
 
 @operation("note.evict", agent="write", preview=_check_eviction)

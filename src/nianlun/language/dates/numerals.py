@@ -16,7 +16,11 @@ _ORDINALS = (
 _WORDS = {
     **{word: value for words in (_SMALL, _ORDINALS) for value, word in enumerate(words.split(), 1)},
     **{word: value * 10 for value, word in enumerate(_ROUND.split(), 2)},
-    "a": 1, "an": 1, "thirtieth": 30, "last": -1, "final": -1,
+    "a": 1,
+    "an": 1,
+    "thirtieth": 30,
+    "last": -1,
+    "final": -1,
 }
 
 ENGLISH_COUNT = (

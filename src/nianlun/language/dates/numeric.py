@@ -13,7 +13,8 @@ _CLOSE = r"(?![0-9a-z%]|[.,/:][0-9])"
 _CUE = r"\b(?:on|by|since|from|until|till|to|and|before|after|due|dated?) +|[在于从到至]␣"
 _VERSION = r"(?:\b(?:version|ver|release|build|tag)|版本号?|升级|更新)[是为到至:]?␣(?:to )?"
 _COUNTED = (
-    r"␣(?:[个元块米字行条人次名张台件份万亿克步分秒端]|毫|公里|像素)|[ -]?(?:[kmgt]i?b|ms|px|rpm|bit|byte|char|token|word|"
+    r"␣(?:[个元块米字行条人次名张台件份万亿克步分秒端]|毫|公里|像素)|[ -]?(?:[kmgt]i?b|ms|px|rpm|bit|byte|"
+    r"char|token|word|"
     r"line|row|step|item|user|file|page|second|minute|hour|day|year|dollar|euro|yuan|usd|rmb|mile|meter|metre|piece|"
     r"iteration|request|record|case|time|people|calorie)s?\b"
 )

@@ -28,10 +28,17 @@ from nianlun.language.dates.cycles import (
 from nianlun.language.dates.festivals import Festival
 from nianlun.language.dates.grammar import Reading, Scene, Sure, compiled
 
-_TRADITIONAL = "號後週禮農曆歷舊陰陽臘閏潤兩幾個這來過內節慶聖誕雙兒婦親師勞動萬復樹軍龍頭驚蟄穀滿種處從間當現數時裡裏陣長黃線樓氣約於"
-_SIMPLIFIED = "号后周礼农历历旧阴阳腊闰润两几个这来过内节庆圣诞双儿妇亲师劳动万复树军龙头惊蛰谷满种处从间当现数时里里阵长黄线楼气约于"
-_TRADITIONAL += "齡輕紀級圍邊轉歲餅經懷飛條記報誌樣塊點鐘門廳電選們發說馬網資腳錯難會國總歡養習環為築圖"
-_SIMPLIFIED += "龄轻纪级围边转岁饼经怀飞条记报志样块点钟门厅电选们发说马网资脚错难会国总欢养习环为筑图"
+# The characters that the rules name.
+_TRADITIONAL = (
+    "號後週禮農曆歷舊陰陽臘閏潤兩幾個這來過內節慶聖誕雙兒婦親師勞動萬復樹軍龍頭驚蟄穀滿種處從間當現數時裡"
+    "裏陣長黃線樓氣約於齡輕紀級圍邊轉歲餅經懷飛條記報誌樣塊點鐘門廳電選們發說馬網資腳錯難會國總歡養習環為"
+    "築圖"
+)
+_SIMPLIFIED = (
+    "号后周礼农历历旧阴阳腊闰润两几个这来过内节庆圣诞双儿妇亲师劳动万复树军龙头惊蛰谷满种处从间当现数时里"
+    "里阵长黄线楼气约于龄轻纪级围边转岁饼经怀飞条记报志样块点钟门厅电选们发说马网资脚错难会国总欢养习环为"
+    "筑图"
+)
 _JOINED = r"␣[的,-]?␣|,? +(?:of|in|on) +(?:the +)?"
 _RANGE = r"␣(?:[-~_]|--|\.\.|一?直?到|至)␣| +(?:to|through|thru|until|till) +(?:the +)?"
 _UP_TO_NOW = r"␣(?:以来|至今|到现在|到目前)| +(?:until|to|till) now\b"

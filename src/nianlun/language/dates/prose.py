@@ -3,10 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date
+from itertools import accumulate, pairwise
 
 from nianlun.language.dates.cycles import Days, Lean
-from nianlun.language.dates.grammar import Reading, Scene, Sure
+from nianlun.language.dates.grammar import Reading, Scene, Sure, compiled
 from nianlun.language.dates.phrases import Phrase, phrases, scene_of
+
+_ADDED = r"((?: ?\(|（)≈?\d{4}-\d\d-\d\d(?: ~ \d{4}-\d\d-\d\d)?[)）])"
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,19 +40,23 @@ def absolute(text: str, said_on: date) -> str:
 
     The words stay, so nothing is lost if they were not meant as a date. Doing it twice adds nothing.
     """
-    scene = scene_of(text, said_on, "past")
-    pieces, done = [], 0
+    # The text is read without the dates that it already has, so that it reads the same the second time.
+    pieces = compiled(_ADDED).split(text)
+    words = "".join(pieces[::2])
+    added: dict[int, str] = {}
+    for place, note in zip(accumulate(map(len, pieces[::2])), pieces[1::2], strict=False):
+        added[place] = added.get(place, "") + note
+    scene = scene_of(words, said_on, "past")
     for phrase in _certain(scene):
         reading = phrase.reading
         days = reading.days(said_on, "past")
         # "Within a week" looks back or ahead by the tense, which the words do not give.
         either_way = scene.text[phrase.end - 1] == "内" or scene.text.startswith("within", phrase.start)
-        if days and reading.relative and not (either_way or reading.other or scene.after(r"␣\(≈?\d{4}", phrase.end)):
-            about = "≈" if max(reading.slack) > 7 else ""
-            note = f" ({about}{iso(days)})" if text[phrase.end - 1].isascii() else f"（{about}{iso(days)}）"
-            pieces += [text[done : phrase.end], note]
-            done = phrase.end
-    return "".join([*pieces, text[done:]])
+        if days and reading.relative and not either_way and not reading.other:
+            note = "≈" * (max(reading.slack) > 7) + iso(days)
+            added.setdefault(phrase.end, f" ({note})" if words[phrase.end - 1].isascii() else f"（{note}）")
+    edges = [0, *sorted(added)]
+    return "".join(words[start:end] + added[end] for start, end in pairwise(edges)) + words[edges[-1] :]
 
 
 def iso(days: Days) -> str:
