@@ -1,29 +1,197 @@
-"""Finding keys, tokens, private keys and passwords in text."""
+"""Finding keys, tokens, private keys and passwords in text.
+
+Every repetition here is bounded, or possessive and entered only at the start of a run, so the time is linear.
+"""
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import cache
+
+from nianlun.model.words import say
 
 MASK = "[***]"
-_SHAPES = re.compile(
-    r"(?P<key>(?<![A-Za-z0-9])(?:sk-[\w-]{20,}|gh[pousr]_\w{30,}|AKIA[0-9A-Z]{16}))"
-    r"|(?P<private_key>-----BEGIN [A-Z ]*PRIVATE KEY-----[^-]*)"
-    r"|(?:密码|(?i:password))\s*(?:是|is|[:：=])\s*(?P<password>[!-~]{6,})",
-    re.ASCII,
+
+_SHAPES = (
+    r"(?<![A-Za-z0-9])(?=[a-zA-Z])(?P<key>"
+    r"(?:gh[pousr]|hf|npm|gsk|r8|whsec|ntn|shpat|dop_v1|lin_api|[sr]k_(?:live|test))_[A-Za-z0-9]{16,}+"
+    r"|(?:github_pat_|glpat-|xox[abeprs]-|xapp-\d|ya29\.|pypi-Ag|GOCSPX-|AGE-SECRET-KEY-|dckr_pat_)[\w-]{10,}+"
+    r"|(?:AKIA|ASIA)[0-9A-Z]{16}|AIza[\w-]{30,}+|LTAI[A-Za-z0-9]{12,}+|AKID[A-Za-z0-9]{13,}+"
+    r"|SG\.[\w-]{16,40}\.[\w-]{16,}+|(?<![_-])eyJ[\w-]{8,}+\.[\w-]{4,}+\.[\w-]*+)"
+    r"|(?<![A-Za-z0-9])(?P<maybe>(?:sk|xai|pplx|tvly|nvapi)-[\w-]{16,}+)"
+    r"|(?P<private_key>-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
+    r"(?:(?:[^-]++|-(?!----))*+-----END [A-Z0-9 ]{0,40}-----|(?:(?:\s|\\n)*+[A-Za-z0-9+/=]{8,}+)*+))"
+    r"|://[^\s:/@]{0,80}+:(?P<login>[^\s/@]{3,200}+)@"
+    r"|(?<![0-9])[0-9]{8,10}:(?P<bot>AA[\w-]{30,}+)"
+    r"|(?:hooks\.slack\.com/services/|discord(?:app)?\.com/api/webhooks/|/bot/v2/hook/|/webhook/send\?key=)"
+    r"(?P<hook>[\w/-]{20,}+)"
+    r"|(?:[Bb]earer|[Aa]uthorization\W{1,4}(?:Basic|[Tt]oken)) {1,4}(?P<header>[\w.~+/=-]{16,}+)"
+    r"|\bmysql(?:dump)? [^\n]{0,80}? -p(?P<option>[!-~]{4,}+)"
+)
+# Cheap to look for, and in every text that the shapes can match.
+_SHAPE_HINT = r"[\w.~+/=-]{16}|://|mysql|-----"
+_PASSWORD_WORDS = r"密[码碼]|口令|pass(?:word|wd|phrase|code)|(?<![a-z])(?:pwd|pin(?: ?code|码|碼)?|(?<=_)pass)"
+_KEY_WORDS = (
+    r"[密秘私][钥鑰]|令牌|授[权權][码碼]|凭证|(?:api|access|secret|private|app|license|account)[ _-]?key|secret|token"
+)
+_LABEL = (
+    rf"(?:(?P<password>{_PASSWORD_WORDS})|(?P<key>{_KEY_WORDS})|(?<![a-z])key|(?P<seed>助[记記][词詞]|seed phrase))"
+    r"(?!(?<=[a-z])[a-z])"
+)
+_LABEL_HINT = "密|口令|钥|鑰|令牌|授|凭证|助[记記]|pass|pwd|pin|key|secret|token|seed"
+_OPEN, _CLOSE = "\"'`“‘「『【", "\"'`”’」』】"
+_VALUE = r"[!#-&(-_a-~０-９Ａ-Ｚａ-ｚ＠＃＄％＊＿]"
+_AFTER_LABEL = (
+    r"""["'`*]{0,3}(?: ?[(（][^()（）\n]{1,30}[)）])?"""
+    r"(?P<joint>[ \t]{0,8}(?:[:：=＝]{1,2}>?|->|→)"
+    r"| ?(?:[我就还還也都应该該现在已经經目前一直统一默认初始暂时好像重被给改设設置更新定换換的]{0,8}(?:是|[为為]|成|叫|用)|改了[,，]是?)"
+    r"了?[ \t]?[:：]?"
+    r"|(?: (?:for|of|to|on|at|in)(?: [\w.@'-]{1,40}){1,5}?)?(?: (?:is|was|has been|will be|should be))?(?: now| still)?"
+    r"(?: (?:changed|set|reset|updated))?(?: is| was| to| as|'s)(?: now| still| just)?(?![a-z]):?)?"
+    rf"[*]{{0,2}}(?P<gap>\s{{0,8}})(?:[{_OPEN}](?P<quoted>[^{_CLOSE}\n]{{3,200}})[{_CLOSE}]"
+    rf"|(?P<plain>{_VALUE}{{4,}}+|[零〇一二三四五六七八九幺]{{4,}}+))"
+)
+_BEFORE_LABEL = rf"[{_CLOSE}]? ?(?:就?是[^!-~，。]{{0,8}}|(?:is|as) (?:my|the|our) (?:\w+ )?)$"
+_SEED = r"[ :：是为]{1,3}(?:is:? )?([a-z]{3,8}(?: [a-z]{3,8}){11,23})"
+# What stands where a secret would: a mask, a variable, a path, a call, an address.
+_STAND_IN = (
+    r"(?:[*•●…x]|(?=[ -~])[\W_])+|\[\*\*\*\].*|[$%]\{?[A-Za-z_]+[}%]?|\$[{(].*|\{.*\}|<.*>"
+    r"|\[[a-z _]+\]|(?:~|\.{1,2}|[a-z]:)?[/\\].*|\.env.*"
+    r"|(?-i:[A-Z]+(?:_[A-Z]+)+)|[a-z_.]+[(\[].*|[a-z_]+(?:\.[a-z_]+)+|https?:.*|your[\w-]*|[a-z]+(?:_[a-z]+)+"
+    r"|\d{1,3}[-~]\d{1,3}\+?|\d{4}-\d\d-\d\d|\d+-(?:char|digit|bit|byte)\w*"
+    r"|(?:1password|bitwarden|keepass(?:xc)?|lastpass|keychain|vault|[bs]crypt|argon2(?:id)?|pbkdf2|sha-?\d+|md5|aes[\w-]*"
+    r"|base64|utf-?8|rsa-?\d*|ed25519|oauth2?|ascii)(?:-[a-z]+)?"
+)
+_DESCRIPTIONS = frozenset(
+    "the this that these those there here what which when where your their same different still always never also "  # noqa: SIM905
+    "only just very really quite kept sent shown known unknown given taken written hidden chosen forgotten stolen broken "
+    "lost gone reset set wrong right correct incorrect valid invalid weak strong long short simple complex easy hard "
+    "safe unsafe secure insecure empty blank null none true false string text optional mandatory necessary important "
+    "private public secret sensitive confidential unique random available unavailable visible plain plaintext fine "
+    "good okay ready under inside from with without about over something anything nothing case-sensitive default "
+    "temporary login access unlock open work change expire protect enter boolean varchar number integer required missing".split()
+)
+_WHERE_KEPT = (
+    r" ?(?:位|个字符|天|年|月|里|中|管理|加密|哈希|生成|存|算法|编码|格式|字段|类型|提供|设|发|给|的(?![，。\s]|$))"
 )
 
 
-def _spans(text: str, patterns: Sequence[str]) -> Iterator[tuple[str, int, int]]:
-    for match in _SHAPES.finditer(text):
+@cache
+def _pattern(source: str, flags: int = re.ASCII) -> re.Pattern[str]:
+    return re.compile(source, flags)
+
+
+def _loose(source: str) -> re.Pattern[str]:
+    return _pattern(source, re.ASCII | re.IGNORECASE)
+
+
+def _looks_random(value: str) -> bool:
+    """As opposed to words joined by hyphens or dots."""
+    parts = _pattern(r"[A-Za-z0-9]+").findall(value[:400])
+    return any(len(part) >= 16 or (len(part) >= 6 and not part.isalpha()) for part in parts)
+
+
+def _shaped(text: str) -> Iterator[tuple[str, int, int]]:
+    for match in _pattern(_SHAPES).finditer(text):
         name = match.lastgroup or "key"
-        yield name, *match.span(name)
+        value = match[name]
+        if name in ("login", "option"):
+            if not _loose(_STAND_IN).fullmatch(value) and value.lower() not in ("password", "pass", "pwd"):
+                yield "password", *match.span(name)
+        elif name not in ("maybe", "header") or (_looks_random(value) and not _loose(_STAND_IN).fullmatch(value)):
+            yield "private_key" if name == "private_key" else "key", *match.span(name)
+
+
+def _password_end(text: str, match: re.Match[str], value: str, end: int) -> int | None:
+    """Where the password ends, if this is one and not a remark about one."""
+    rest = text[end : end + 120]
+    wordlike = bool(_loose(r"[a-z]+(?:-[a-z]+)?").fullmatch(value))
+    if match["quoted"]:
+        return end if match["joint"] or not (wordlike or " " in value or not value.isascii()) else None
+    if _pattern(_WHERE_KEPT).match(rest) and (wordlike or len(value) <= 4):
+        return None
+    if not wordlike:
+        return end if match["joint"] or _pattern("[0-9０-９]|[^ -~]").search(value) else None
+    led_up = text[max(match.start() - 40, 0) : match.end("joint")]
+    if not match["joint"] or (led_up.endswith((" to", " as")) and not _loose("chang|set|updat").search(led_up)):
+        return None
+    phrase = _pattern(r"(?: [a-z]{4,12}){3,8}(?=[.\n]|$)").match(rest)
+    if phrase and not _DESCRIPTIONS.intersection(phrase[0].split()) and not value.endswith(("ed", "ly")):
+        return end + phrase.end()
+    described = value.lower() in _DESCRIPTIONS or value.endswith(("ed", "ing", "ly", "able"))
+    goes_on = _loose(r" (?!and\b|but\b|so\b|for\b|now\b|please\b)[a-z]").match(rest)
+    return None if described or goes_on else end
+
+
+def _is_key(label: re.Match[str], value: str) -> bool:
+    if not value.isascii() or " " in value or not _looks_random(value):
+        return False
+    if not label["key"]:
+        # A bare "key" also names cache keys, ids and hashes.
+        return len(value) >= 20 and value.isalnum() and value not in (value.lower(), value.upper())
+    if label["key"].lower() in ("token", "secret", "凭证"):
+        return len(value) >= 10 and not value.isdigit()
+    return len(value) >= 8
+
+
+def _after(text: str, label: re.Match[str], match: re.Match[str]) -> tuple[int, int] | None:
+    start = match.start("quoted" if match["quoted"] else "plain")
+    value = match["quoted"] or match["plain"].rstrip(".,;:)?")
+    glued = label[0].isascii() and not (match["joint"] or match["gap"])
+    if len(value) < 3 or glued or _loose(_STAND_IN).fullmatch(value[:200]):
+        return None
+    if not label["password"]:
+        return (start, start + len(value)) if _is_key(label, value) else None
+    if label[0].lower().startswith("pin") and not value.isdigit():
+        return None
+    end = _password_end(text, match, value, start + len(value))
+    return (start, end) if end else None
+
+
+def _before(text: str, label: re.Match[str]) -> tuple[int, int] | None:
+    """As in "hunter22 is my password"."""
+    joint = _loose(_BEFORE_LABEL).search(text, max(label.start() - 30, 0), label.start())
+    if not joint or not _pattern(r" ?(?:[.,!。，！\n]|$)").match(text, label.end()):
+        return None
+    value = _pattern(rf"(?<!{_VALUE}){_VALUE}{{6,}}+$").search(text, max(joint.start() - 64, 0), joint.start())
+    if value and _pattern("[0-9]").search(value[0]) and not _loose(_STAND_IN).fullmatch(value[0]):
+        return value.span()
+    return None
+
+
+def _labelled(text: str) -> Iterator[tuple[str, int, int]]:
+    done = 0
+    for label in _loose(_LABEL).finditer(text):
+        if label.start() < done:
+            continue
+        if label["seed"]:
+            if words := _loose(_SEED).match(text, label.end()):
+                yield "private_key", *words.span(1)
+        elif match := _loose(_AFTER_LABEL).match(text, label.end()):
+            span = _after(text, label, match)
+            # A short value that is no secret may hold the next label. A long one is not read twice.
+            done = match.end() if span or len(match[0]) > 80 else done
+            if span:
+                yield "password" if label["password"] else "key", *span
+        elif label["password"] and (span := _before(text, label)):
+            yield "password", *span
+
+
+def _spans(text: str, patterns: Sequence[str]) -> Iterator[tuple[str, int, int]]:
+    if _pattern(_SHAPE_HINT).search(text):
+        yield from _shaped(text)
+    if _pattern(_LABEL_HINT).search(text.lower()):
+        yield from _labelled(text)
     for pattern in patterns:
         for match in re.finditer(pattern, text):
-            yield "pattern", *match.span()
+            if match[0] and match[0] not in MASK:
+                yield "pattern", *match.span()
 
 
 def find_secret(text: str, patterns: Sequence[str] = ()) -> str | None:
-    """The sort of the first secret in `text`, never the secret itself."""
-    return next((name for name, _, _ in _spans(text, patterns)), None)
+    """The sort of the first secret in `text`, in words, and never the secret itself."""
+    for name, _, _ in _spans(text, patterns):
+        return say(f"secrets.{name}")
+    return None
 
 
 def mask(text: str, patterns: Sequence[str] = ()) -> str:
