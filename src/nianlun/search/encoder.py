@@ -42,6 +42,10 @@ class Encoder:
         self._pieces = sentencepiece.SentencePieceProcessor(model_proto=(folder / PIECES).read_bytes())
         self._model = ctranslate2.Encoder(str(folder), device="cpu", compute_type="int8", intra_threads=1)
 
+    def knows(self, word: str) -> bool:
+        """Whether the word is common enough to be one piece of the vocabulary."""
+        return any(self._pieces.piece_to_id(start + word) for start in ("", "\u2581"))
+
     def embed(self, texts: Sequence[str]) -> Floats:
         """One vector of length 1 for each text."""
         vectors = np.empty((len(texts), WIDTH), np.float32)

@@ -1,21 +1,41 @@
-"""Finding memories."""
+"""Finding memories: the one door to the index, the encoder and the usage counters."""
 
-import math
-from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from datetime import date
 
-from nianlun.language.tokens import tokens
+import numpy as np
+from filelock import FileLock, Timeout
+
+from nianlun.language.tokens import forget_stems, terms
 from nianlun.model.entry import LIVE, MEMORY_KINDS, RECORDS, Entry, Kind, State
+from nianlun.search import relevance
+from nianlun.search.columns import among, in_project, within
+from nianlun.search.encoder import Floats
+from nianlun.search.index import Index
+from nianlun.search.matches import Match as Match
+from nianlun.search.matches import Matches, entries_at, linking_to
+from nianlun.search.meaning import Meaning
+from nianlun.search.postings import Array, hashed
+from nianlun.search.question import Question, narrowed, parse
+from nianlun.search.ranking import Ranking, Sense, rank
+from nianlun.search.shelf import Shelf
+from nianlun.search.usage import UNUSED, Usage, strength
+from nianlun.search.words import Words, best
+from nianlun.search.worker import Worker
+from nianlun.store import places
 from nianlun.store.store import Store
 
-
-@dataclass(frozen=True, slots=True)
-class Match:
-    entry: Entry
-    score: float
-    why: str = ""
+_STATEMENTS = tuple(kind for kind in MEMORY_KINDS if kind not in RECORDS)
+# A backlog up to this size is embedded before answering: by a caller that waits, and by one that does not.
+_WAITED_FOR, _SLIPPED_IN = 512, 4
+# Fading and the like can only reorder the rows that are fetched.
+_SPARE = 5
+_REPLACED: tuple[State, ...] = ("replaced",)
+_MOST_RELATED = 8
+_PREVIOUS_CHARS = 60
+_NEAREST_POSTINGS = 20_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,60 +57,227 @@ class SearchStatus:
 class Search:
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._seen = 0
-        self._postings: dict[str, dict[int, int]] = defaultdict(dict)
+        self._lock = store.catalog.lock
+        self._shelf = Shelf(store)
+        self._meaning = Meaning(store, self._shelf)
+        self._worker = Worker(self._work)
+        self._opened_usage: Usage | None = None
+        # What the background is to do beyond merging. A command that only writes asks for neither.
+        self._wants_vectors = False
+        self._wants_all = False
+
+    @property
+    def _usage(self) -> Usage:
+        with self._lock:
+            self._opened_usage = self._opened_usage or Usage(places.state_folder(self._store.root))
+            return self._opened_usage
 
     def find(self, persona: str, query: str, scope: Scope, limit: int, *, wait: bool = True) -> list[Match]:
-        """The best matches for a question. `wait` waits for the encoder to load."""
-        catalog = self._store.catalog
-        with catalog.lock:
-            top = self._store.transaction.counter if self._store.transaction else catalog.counter()
-            for n, text in catalog.rows("SELECT n, text FROM entries WHERE n > ? AND n <= ?", self._seen, top):
-                for term, count in Counter(tokens(text)).items():
-                    self._postings[term][n] = count
-            self._seen = top
-        scores: dict[int, float] = defaultdict(float)
-        for term in set(tokens(query)):
-            for n, count in self._postings[term].items():
-                scores[n] += math.log(1 + top / len(self._postings[term])) * count / (count + 1.2)
-        best = sorted(scores, key=lambda n: -scores[n])[: limit * 20]
-        entries = catalog.numbered(best)
-        return [
-            Match(entry, scores[n])
-            for n in best
-            if (entry := entries.get(n)) and entry.persona == persona
-            if entry.kind in scope.kinds and entry.state in scope.states
-            if scope.project in (None, entry.project)
-            if (scope.first or date.min) <= entry.day <= (scope.last or date.max)
-        ][:limit]
+        """The best matches for a question. `wait` waits for the encoder to load.
+
+        A question about how things used to be also reaches replaced memories, unless the scope names its states.
+        """
+        now = self._store.now()
+        with self._worker.turn():
+            question = parse(query, now.date())
+            if wait and not self._in_transaction():
+                self._meaning.load()
+            question, vectors = self._prepared(persona, question, _WAITED_FOR if wait else _SLIPPED_IN)
+            if scope.states is LIVE and question.shows("past"):
+                scope = replace(scope, states=(*LIVE, "replaced"))
+            with self._lock:
+                index = self._index(persona)
+                allowed = _allowed(index, scope)
+                if not allowed.any():
+                    return []
+                ranking = self._rank(persona, index, question, vectors, allowed, limit + _SPARE)
+                matches = Matches(self._store, self._usage, index, question, ranking)
+                return matches.at(np.arange(len(ranking.rows)), allowed, now, limit, injecting=False)
+
+    def latest(self, persona: str, scope: Scope, limit: int, offset: int) -> list[Entry]:
+        """The newest memories in a scope."""
+        with self._lock:
+            index = self._index(persona)
+            rows = np.flatnonzero(_allowed(index, scope))
+            return self._entries(index, rows[best(index["at"][rows], offset + limit)[offset:]])
+
+    def _entries(self, index: Index, rows: Array) -> list[Entry]:
+        return [entry for entry in entries_at(self._store.catalog, index, rows) if entry]
 
     def related(self, persona: str, message: str, previous: str = "") -> list[Match]:
         """Live memories worth injecting for a message, best first; none when nothing fits. Never waits."""
-        asked = set(tokens(message))
-        matches = self.find(persona, message, Scope(), 10, wait=False)
-        return [match for match in matches if len(asked.intersection(tokens(match.entry.text))) >= 3]
+        now = self._store.now()
+        if not self._wants_all:
+            self.catch_up(wait=False)
+        with self._worker.turn():
+            question = parse(message, now.date())
+            follows = previous and relevance.follows_up(question)
+            if relevance.is_idle(question) and not (follows and question.shows("asks")):
+                return []
+            if follows and (found := self._related(persona, question, previous[-_PREVIOUS_CHARS:])):
+                return found
+            return [] if relevance.is_idle(question) else self._related(persona, question)
+
+    def _related(self, persona: str, question: Question, previous: str = "") -> list[Match]:
+        now = self._store.now()
+        if previous:
+            question = relevance.after(previous, question, now.date())
+        question, vectors = self._prepared(persona, question, _SLIPPED_IN)
+        encoder = self._meaning.encoder
+        bearings = relevance.bearings_of(encoder) if encoder and vectors is not None else None
+        with self._lock:
+            index = self._index(persona)
+            allowed = among(index["sort"], states=LIVE) & (index["until"] >= now.toordinal())
+            if not allowed.any():
+                return []
+            ranking = self._rank(persona, index, question, vectors, allowed, _MOST_RELATED + _SPARE)
+            fitting = relevance.worthwhile(index, question, ranking, bearings, None if vectors is None else vectors[0])
+            if not len(fitting):
+                return []
+            matches = Matches(self._store, self._usage, index, question, ranking)
+            return matches.at(fitting, allowed, now, _MOST_RELATED, injecting=True)
+
+    def _index(self, persona: str) -> Index:
+        index = self._shelf.current(persona)
+        if self._shelf.overdue():
+            self._worker.wake()
+        return index
+
+    def _prepared(self, persona: str, question: Question, embedded_now: int) -> tuple[Question, Floats | None]:
+        """All that needs the encoder, done before the lock is taken for ranking."""
+        if question.is_wide:
+            with self._lock:
+                question = narrowed(question, self._index(persona))
+        encoder = self._meaning.encoder
+        backlog = self._meaning.backlog(persona) if encoder else 0
+        if backlog > embedded_now or (not encoder and self._meaning.available):
+            self._wants_vectors = True
+            self._worker.wake()
+        if not encoder or self._in_transaction():
+            return question, None
+        while 0 < backlog <= embedded_now and self._meaning.embed_some(persona):
+            backlog = self._meaning.backlog(persona)
+        return question, encoder.embed([question.wording, *question.clauses])
+
+    def _in_transaction(self) -> bool:
+        """Whether this thread is. Another's would have held the lock."""
+        with self._lock:
+            return self._store.transaction is not None
+
+    def _rank(
+        self, persona: str, index: Index, question: Question, vectors: Floats | None, allowed: Array, count: int
+    ) -> Ranking:
+        space = None if vectors is None else self._meaning.space(persona, index)
+        sense = Sense(space, vectors) if space and space.count and vectors is not None else None
+        return rank(index, question, sense, allowed, among(index["sort"], states=_REPLACED), count)
 
     def nearest(self, persona: str, text: str, limit: int) -> list[Entry]:
         """Live memories, records aside, that share most words with `text`. The encoder has no part in it."""
-        scope = Scope([kind for kind in MEMORY_KINDS if kind not in RECORDS])
-        return [match.entry for match in self.find(persona, text, scope, limit, wait=False)]
+        catalog = self._store.catalog
+        with self._lock:
+            if not catalog.count(persona, _STATEMENTS):
+                return []
+            index = self._index(persona)
+            scores = Words(index, [hashed(term) for term in sorted(set(terms(text)))], _NEAREST_POSTINGS).scores()
+            rows = np.flatnonzero(scores > 0)
+            rows = rows[among(index["sort"][rows], _STATEMENTS, LIVE)]
+            return self._entries(index, rows[best(scores[rows], limit)])
+
+    def linking_to(self, entry: Entry) -> list[Entry]:
+        """Memories in any state that link to this one."""
+        with self._lock:
+            index = self._index(entry.persona)
+            return self._entries(index, linking_to(index, entry.id))
 
     def shown(self, entries: Sequence[Entry]) -> None:
         """These were injected."""
+        self._usage.count(entries, self._store.now(), shown=1)
 
     def used(self, entries: Sequence[Entry]) -> None:
         """These were read on purpose."""
+        self._usage.count(entries, self._store.now(), uses=1)
+
+    def last_used(self, entries: Sequence[Entry]) -> dict[str, float]:
+        """When each was last injected or used, by id. One that never was is absent."""
+        return {id: use.at for id, use in self._usage.of(entries).items()}
+
+    def strength(self, entry: Entry) -> float:
+        """From 1 when new toward 0 as it fades."""
+        use = self._usage.of([entry]).get(entry.id, UNUSED)
+        return strength(entry, use, self._store.settings.half_life, self._store.now())
 
     def catch_up(self, *, wait: bool) -> None:
         """Index and embed what is new: now, or in the background."""
+        self._wants_vectors = self._wants_all = True
+        if not wait:
+            self._worker.wake()
+            return
+        self._meaning.load(relevance.bearings_of)
+        for persona in self._shelf.personas():
+            with self._lock:
+                self._index(persona)
+            while self._meaning.encoder and self._meaning.embed_some(persona):
+                pass
+
+    def _work(self) -> None:
+        worker = self._worker
+        for persona in self._shelf.overdue():
+            self._shelf.merge(persona)
+        if self._wants_vectors and worker.give_way():
+            self._meaning.load(relevance.bearings_of if self._wants_all else None)
+        active = self._store.settings.persona
+        personas = sorted(self._shelf.personas() if self._wants_vectors else (), key=lambda name: name != active)
+        for persona in personas:
+            if worker.give_way():
+                with self._lock:
+                    self._shelf.current(persona)
+        # One process at a time, or each would embed the same backlog.
+        with suppress(Timeout), FileLock(self._store.cache / "embedding.lock", timeout=0):
+            for persona in personas if self._meaning.encoder else ():
+                while worker.give_way() and self._meaning.embed_some(persona, worker):
+                    for overdue in self._shelf.overdue():
+                        self._shelf.merge(overdue)
 
     def forget(self) -> None:
         """Leave no trace, on disk or in memory, of what the catalog no longer holds."""
-        self._seen = 0
-        self._postings.clear()
+        catalog = self._store.catalog
+        with self._lock:
+            self._shelf.forget()
+            self._meaning.forget()
+            held = "SELECT 1 FROM entries WHERE persona = ? AND id = ?"
+            self._usage.forget([used for used in self._usage.known() if not catalog.value(held, *used)])
+        forget_stems()
+
+    def rebuild(self) -> None:
+        """Index every memory again. Vectors of texts that are still there are kept."""
+        with self._lock:
+            self._shelf.clear()
+            self._shelf.forget()
+            self._meaning.forget()
 
     def status(self) -> SearchStatus:
-        return SearchStatus("absent")
+        if not self._meaning.available:
+            return SearchStatus("absent")
+        if not self._meaning.encoder and self._wants_vectors:
+            self._worker.wake()
+            return SearchStatus("loading")
+        backlog = sum(self._meaning.backlog(persona) for persona in self._shelf.personas())
+        return SearchStatus("catching up" if backlog else "ready", backlog)
 
     def close(self) -> None:
         """Stop the background worker."""
+        self._worker.stop()
+        with self._lock:
+            self._meaning.close()
+            if self._opened_usage:
+                self._opened_usage.close()
+
+
+def _allowed(index: Index, scope: Scope) -> Array:
+    passes = among(index["sort"], scope.kinds, scope.states)
+    if scope.project:
+        passes &= in_project(index["project"], scope.project)
+    if scope.first or scope.last:
+        span = [((scope.first or date.min).toordinal(), (scope.last or date.max).toordinal())]
+        passes &= within(index["day"], span) | within(index["about"], span)
+    return passes

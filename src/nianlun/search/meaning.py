@@ -1,0 +1,130 @@
+"""The encoder at work in one vault: loading it, and giving every memory a vector."""
+
+import json
+import sqlite3
+import threading
+from collections.abc import Callable
+from functools import lru_cache
+from pathlib import Path
+
+from nianlun.search.columns import embedded_text
+from nianlun.search.encoder import WEIGHTS, Encoder, encoder_folder
+from nianlun.search.index import Index
+from nianlun.search.shelf import Shelf
+from nianlun.search.space import Space
+from nianlun.search.vectors import Vectors, vectors_path
+from nianlun.search.worker import Worker
+from nianlun.store.files import signature_of
+from nianlun.store.store import Store
+
+_BATCH = 32
+_TEXTS = "SELECT n, text, meta FROM entries WHERE n IN (SELECT value FROM json_each(?))"
+
+Installed = tuple[Path, str]
+
+
+@lru_cache(maxsize=1)
+def _shared(installed: Installed) -> Encoder:
+    """Vaults of one process share the encoder's 150 MB."""
+    return Encoder(installed[0])
+
+
+class Meaning:
+    def __init__(self, store: Store, shelf: Shelf) -> None:
+        self._store, self._shelf = store, shelf
+        self.encoder: Encoder | None = None
+        self._loading = threading.Lock()
+        self._damaged: Installed | None = None
+        # Guarded, like the indexes, by the catalog's lock.
+        self._vectors: Vectors | None = None
+        self._spaces: dict[str, Space] = {}
+        self._erasures = 0
+
+    def _installed(self) -> Installed | None:
+        folder = encoder_folder()
+        found = signature_of(folder / WEIGHTS)
+        return (folder, found) if found and (folder, found) != self._damaged else None
+
+    @property
+    def available(self) -> bool:
+        """Asked of the disk until the encoder is loaded, so one that is installed later needs no restart."""
+        return bool(self.encoder or self._installed())
+
+    def load(self, warm_up: Callable[[Encoder], object] | None = None) -> None:
+        """`warm_up` runs before any turn gets the encoder. A damaged one counts as absent until fetched again."""
+        if self.encoder:
+            return
+        with self._loading:
+            if self.encoder or not (installed := self._installed()):
+                return
+            try:
+                encoder = _shared(installed)
+                erasures, vectors = self._erasures, Vectors(self._store.cache)
+            except (ImportError, OSError, RuntimeError, ValueError, sqlite3.Error):
+                self._damaged = installed
+                return
+            vectors.read()
+            if warm_up:
+                warm_up(encoder)
+        with self._store.catalog.lock:
+            if self._vectors or erasures != self._erasures:
+                vectors.close()
+            else:
+                self._vectors = vectors
+            self.encoder = encoder
+
+    def _open(self) -> Vectors:
+        if not self._vectors:
+            self._vectors = Vectors(self._store.cache)
+        return self._vectors
+
+    def space(self, persona: str, index: Index) -> Space:
+        """Hold the catalog's lock for as long as it is used."""
+        vectors, space = self._open(), self._spaces.get(persona)
+        if not space or space.index is not index or len(space.missing) or len(space.slots) < index.size:
+            vectors.read()
+        space = self._spaces[persona] = space.updated(index, vectors) if space else Space(index, vectors)
+        return space
+
+    def backlog(self, persona: str) -> int:
+        with self._store.catalog.lock:
+            return len(self.space(persona, self._shelf.current(persona)).missing)
+
+    def embed_some(self, persona: str, worker: Worker | None = None) -> bool:
+        """Embed a batch, the newest first. False when there is no more to do. A `worker` gives way to turns."""
+        assert self.encoder
+        catalog = self._store.catalog
+        with catalog.lock:
+            space = self.space(persona, self._shelf.current(persona))
+            rows = space.missing[-_BATCH:]
+            keys = dict(zip(space.index["n"][rows].tolist(), space.index["key"][rows].tolist(), strict=True))
+            records = catalog.rows(_TEXTS, json.dumps(list(keys)))
+        made = {}
+        for n, text, meta in records:
+            if worker and not worker.give_way():
+                break
+            made[n] = self.encoder.embed([embedded_text(text, json.loads(meta))])[0]
+        with catalog.lock, self._shelf.file_lock:
+            # An entry that was erased meanwhile must leave no vector.
+            still = [n for n, _, _ in catalog.rows(_TEXTS, json.dumps(list(made)))]
+            if still:
+                self._open().add([keys[n] for n in still], [made[n] for n in still])
+        return bool(made)
+
+    def forget(self) -> None:
+        """Hold the catalog's lock."""
+        self._erasures += 1
+        current = vectors_path(self._store.cache)
+        keys = [key for persona in self._shelf.personas() for key in self._shelf.current(persona)["key"].tolist()]
+        with self._shelf.file_lock:
+            for path in current.parent.glob("vectors-*"):
+                if not path.name.startswith(current.stem + "."):
+                    path.unlink(missing_ok=True)
+            if self._vectors or current.exists():
+                self._open().keep_only(keys)
+        self.close()
+
+    def close(self) -> None:
+        if self._vectors:
+            self._vectors.close()
+        self._vectors, self._spaces = None, {}
