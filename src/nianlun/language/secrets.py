@@ -63,7 +63,8 @@ _STAND_IN = (
 )
 _DESCRIPTIONS = frozenset(
     "the this that these those there here what which when where your their same different still always never also "  # noqa: SIM905
-    "only just very really quite kept sent shown known unknown given taken written hidden chosen forgotten stolen broken "
+    "only just very really quite kept sent shown known unknown given taken written hidden chosen forgotten "
+    "stolen broken "
     "lost gone reset set wrong right correct incorrect valid invalid weak strong long short simple complex easy hard "
     "safe unsafe secure insecure empty blank null none true false string text optional mandatory necessary important "
     "private public secret sensitive confidential unique random available unavailable visible plain plaintext fine "
@@ -71,7 +72,9 @@ _DESCRIPTIONS = frozenset(
     "temporary login access unlock open work change expire protect enter boolean varchar number integer required missing".split()
 )
 _WHERE_KEPT = (
-    r" ?(?:位|个字符|天|年|月|里|中|管理|加密|哈希|生成|存|算法|编码|格式|字段|类型|提供|设|发|给|的(?![，。\s]|$))"
+    r" ?(?:位|个字符|天|年|月|里|中|管理|加密|哈希|生成|存"
+    r"|算法|编码|格式|字段|类型|提供|设|发|给|的(?![，。\s]|$))"
+)
 )
 
 

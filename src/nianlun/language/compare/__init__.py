@@ -1,0 +1,71 @@
+"""How a new text relates to a known one, judged from the words alone."""
+
+import re
+from typing import Literal
+
+from nianlun.language.compare.contradiction import claims, clash, deny
+from nianlun.language.compare.lexicon import lexicon
+from nianlun.language.compare.reading import PREDICATES, is_time, read, singular, words
+from nianlun.language.compare.sameness import essence, say_the_same
+from nianlun.language.fold import bare, fold
+
+Relation = Literal["same", "conflict", "distinct"]
+
+# Past this length a text is no single statement, and equals only itself.
+_READ_CHARS = 1000
+# Where capitals matter: paths, and bits against bytes.
+_CASED = re.compile(r"[/\\][\w.-]+|(?<=\d) ?[KMGT][bB]", re.ASCII)
+_GENERAL = words("ENABLED SMOKE WAKE SLEEP VEGETARIAN MEAT MARRIED ALLERGIC BORN WORK")
+_EMPTY = words(
+    "with from by will would you your them they so or 你 们 就 还 又 把 被 给 个 着 过 得 地 上 下 里 到 来 去 吗 ? 一 了"
+)
+
+
+def compare(known: str, new: str) -> Relation:
+    if known == new:
+        return "same"
+    if max(len(known), len(new)) > _READ_CHARS:
+        return "same" if known.split() == new.split() else "distinct"
+    one, other = read(known), read(new)
+    if say_the_same(one, other) or fold(known).strip() == fold(new).strip():
+        cased = [_CASED.findall(text) for text in (known, new)]
+        recased = cased[0] != cased[1] and str(cased[0]).lower() == str(cased[1]).lower()
+        return "distinct" if recased else "same"
+    return "conflict" if clash(one, other) else "distinct"
+
+
+def canonical(text: str) -> str:
+    """Equal for plain rewordings."""
+    return (len(text) <= _READ_CHARS and " ".join(essence(read(text)))) or bare(text)
+
+
+def denies(one: str, other: str) -> bool:
+    """Whether a clause of one says no to a clause of the other, and no other clause of it says yes."""
+    said, claimed = claims(read(one[:_READ_CHARS])), claims(read(other[:_READ_CHARS]))
+    stated = {(claim.tokens, claim.denied) for claim in said}
+    return any(deny(a, b) for b in claimed if (b.tokens, b.denied) not in stated for a in said)
+
+
+def _tokens(text: str) -> list[str]:
+    pieces = (text[start : start + _READ_CHARS] for start in range(0, len(text), _READ_CHARS))
+    return [token for piece in pieces for clause in read(piece).clauses for token in clause]
+
+
+def gist(text: str) -> list[str]:
+    """The content of a text in order: its names, things and numbers, without the grammar around them."""
+    return [
+        token.partition("=")[2].rstrip("ap") + "#" if token[0] == "#" and "=" in token else singular(token)
+        for token in _tokens(text)
+        if token in _GENERAL or is_time(token) or not (token.isupper() or token in _EMPTY)
+        if token[0] == "#" or any(map(str.isalnum, token))
+    ]
+
+
+def predicates(text: str) -> set[str]:
+    """What a text tells about, such as where someone lives."""
+    return {token for token in _tokens(text) if token in PREDICATES and token != "IS"}
+
+
+def names_one_day(text: str) -> bool:
+    """Whether the text is about something that has one date, such as a birthday."""
+    return any(token == "BORN" or lexicon().nouns.get(token) == "attribute" for token in _tokens(text))
