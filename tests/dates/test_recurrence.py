@@ -17,6 +17,8 @@ SAID = [
     ("每個星期天", "every sunday", "2027-01-10"),
     ("每月5号", "monthly day 5", "2027-02-05"),
     ("the 5th of every month", "monthly day 5", "2027-02-05"),
+    ("first of every month", "monthly day 1", "2027-02-01"),
+    ("lunar month 8, day 12", "lunar 08-12", "2027-09-12"),
     ("每月最后一天", "monthly day 31", "2027-01-31"),
     ("每月第一个周一", "first monday of every month", "2027-02-01"),
     ("last Friday of every month", "last friday of every month", "2027-01-29"),

@@ -10,9 +10,10 @@ from pydantic import Field
 
 from nianlun.features import evidence
 from nianlun.features.call import Call
-from nianlun.features.operation import DECLARED, operation
-from nianlun.features.projects import project_name
-from nianlun.features.proposals import Saved, propose_operation
+from nianlun.features.operation import operation
+from nianlun.features.projects import belongs
+from nianlun.features.proposals import Saved
+from nianlun.features.writing import hold
 from nianlun.language import intent
 from nianlun.language.dates import parse_day, say_day
 from nianlun.language.fold import fold
@@ -58,7 +59,7 @@ def coming_up(call: Call) -> list[Reminder]:
     """What should come up unprompted today, the nearest first. Another project's dates stay out."""
     today = call.now().date()
     entries = call.catalog.numbered(_rows_near(call, today)).values()
-    found = [one for entry in entries if _belongs_here(call, entry) for one in _reminders(call, entry, today)]
+    found = [one for entry in entries if belongs(entry.project, call.project) for one in _reminders(call, entry, today)]
     return sorted(found, key=lambda one: (one.day < today, abs(one.day - today), one.entry.id))
 
 
@@ -96,7 +97,7 @@ def settle_promise(call: Call, id: str, outcome: Literal["kept", "broken"], quot
     with call.change("promise.settle") as change:
         entry = _checked(change.get(call.persona, id))
         if reason := _reason_to_wait(call, entry, quote):
-            return propose_operation(call, DECLARED["promise.settle"], {"id": id, "outcome": outcome}, reason)
+            return hold(call, "promise.settle", reason, id=id, outcome=outcome)
         change.why = quote or ""
         change.put(replace(entry, outcome=outcome))
     return Saved("saved", id, say(f"calendar.now_{outcome}", id=id))
@@ -118,7 +119,7 @@ def extend_promise(call: Call, id: str, due: str, quote: str | None = None) -> S
         entry = _checked(change.get(call.persona, id))
         if reason := _reason_to_wait(call, entry, quote):
             # The owner may accept it on another day, when "next Friday" is another Friday.
-            waiting = propose_operation(call, DECLARED["promise.extend"], {"id": id, "due": day.isoformat()}, reason)
+            waiting = hold(call, "promise.extend", reason, id=id, due=day.isoformat())
             return replace(waiting, message=f"{waiting.message} {understood}")
         change.why = quote or ""
         change.put(replace(entry, due=day, outcome=None))
@@ -155,12 +156,6 @@ def _rows_near(call: Call, today: date) -> list[int]:
             rows = catalog.where(f"n IN (SELECT n {_DATED}) AND +state = 'active'", call.persona)
             known[call.persona] = state, [row.n for row in rows if _reminders(call, row.entry, today)]
         return known[call.persona][1]
-
-
-def _belongs_here(call: Call, entry: Entry) -> bool:
-    if not entry.project:
-        return True
-    return bool(call.project and entry.project.lower() in {call.project, project_name(call.project)})
 
 
 def _reminders(call: Call, entry: Entry, today: date) -> list[Reminder]:

@@ -28,6 +28,7 @@ from nianlun.language.dates.cycles import (
 from nianlun.language.dates.english import MONTHS, WEEKDAYS
 from nianlun.language.dates.festivals import Festival
 from nianlun.language.dates.grammar import Reading, compiled
+from nianlun.language.dates.numerals import ENGLISH_ORDINAL, english_number
 from nianlun.language.dates.phrases import scene_of
 from nianlun.model.errors import BadInput
 from nianlun.model.words import say
@@ -116,6 +117,7 @@ def _read(text: str, today: date, *, relative: bool = True) -> _Recurrence:
 def _without_how_often(text: str) -> tuple[str, str | None]:
     text = compiled(r"day (\d+) of every lunar month").sub(r"monthly lunar \1", text)
     text = compiled(r"day (\d+) of (leap )?lunar month (\d+)").sub(r"lunar \2\3-\1", text)
+    text = compiled(r"lunar month (\d+),? day (\d+)").sub(r"lunar \1-\2", text)
     often = None
     for unit, pattern in _HOW_OFTEN.items():
         text, count = compiled(pattern).subn("", text)
@@ -126,6 +128,8 @@ def _without_how_often(text: str) -> tuple[str, str | None]:
             return "31号", often
         if compiled(f"(?:day )?{DAY}").fullmatch(text):
             return f"{text.removeprefix('day ')}号", often
+        if ordinal := compiled(f"(?:on )?(?:the )?({ENGLISH_ORDINAL})(?: day)?").fullmatch(text):
+            return f"{english_number(ordinal[1])}号", often
         text = compiled(r"^lunar (?=\d\d?$)").sub("农历", text)
         # "The last Friday" is one of a month only before "of".
         text = compiled(r"(\blast \w+day)$").sub(r"\1 of", text)

@@ -6,17 +6,19 @@ from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from nianlun.features import gate
 from nianlun.features.call import Call
 from nianlun.features.operation import operation
 from nianlun.features.proposals import Saved
 from nianlun.features.skills import save_skill
 from nianlun.features.writing import Labels, remember
+from nianlun.language import intent
 from nianlun.language.dates import parse_day, say_day
 from nianlun.model.errors import BadInput, Refused
 from nianlun.model.words import say
 
 _MOST_ITEMS = 60
+# A longer message is a pasted document, in which any words can be found.
+_QUOTE_CHARS = 300
 
 
 class _Item(BaseModel):
@@ -25,7 +27,7 @@ class _Item(BaseModel):
 
 class CoreLine(_Item):
     text: str
-    # The user's words that bear it out. Without them the agent's line waits in the inbox.
+    # The user's words that bear it out. If none are given or found, the agent's line waits in the inbox.
     quote: str | None = None
 
 
@@ -67,7 +69,7 @@ def file_day(
         if entry.status == "refused":
             raise Refused("diary.not_filed", cause=entry.message)
         change.why = quote or ""
-        lines = tuple(_file_core_line(call, line, quote) for line in core)
+        lines = tuple(_file_core_line(call, line) for line in core)
         pages = tuple(_file_skill(call, skill, quote) for skill in skills)
     report = [
         say("diary.filed", day=say_day(day), outcome=entry.message),
@@ -77,11 +79,17 @@ def file_day(
     return Filed(entry, lines, pages, "\n".join(report))
 
 
-def _file_core_line(call: Call, line: str | CoreLine, request: str | None) -> Saved:
+def _file_core_line(call: Call, line: str | CoreLine) -> Saved:
     line = CoreLine(text=line) if isinstance(line, str) else line
-    # A line in the user's own words is its own quote.
-    quote = line.quote or (line.text if gate.user_said(call, line.text) else request)
-    return remember(call, line.text, "core", quote=quote)
+    return remember(call, line.text, "core", quote=line.quote or _words_behind(call, line.text))
+
+
+def _words_behind(call: Call, text: str) -> str | None:
+    """The user's latest message that says this. Asking for a summary bears out no line in particular."""
+    if not call.actor.is_agent or len(text) > call.settings.core.line_chars:
+        return None
+    typed = (message for message in call.engine.chats.typed(call.actor.chat or "") if len(message) <= _QUOTE_CHARS)
+    return next((said for said in typed if intent.mentions(said, text) and intent.bears_out(said, text)), None)
 
 
 def _file_skill(call: Call, skill: NewSkill, request: str | None) -> Saved:

@@ -143,6 +143,3 @@ def save_period(call: Call, name: str, title: str, summary: str, text: str) -> P
         check_period(call, title, summary, text)
         change.write_page(period_path(call, name), page)
     return period
-
-
-_CITATION = CITATION

@@ -11,8 +11,9 @@ from nianlun.features.call import Call
 from nianlun.features.diary import periods
 from nianlun.features.diary.index import DayLine, day_line, diary_days, period_line
 from nianlun.features.diary.periods import Period, Span
-from nianlun.features.operation import DECLARED, operation
-from nianlun.features.proposals import Saved, propose_operation
+from nianlun.features.operation import operation
+from nianlun.features.proposals import Saved
+from nianlun.features.writing import hold
 from nianlun.model.errors import BadInput, Refused
 from nianlun.model.words import say
 
@@ -70,7 +71,7 @@ def write_period(
         if reason := evidence.reason_to_hold(call, (), vouched=True, asked=asked):
             periods.check_period(call, title, summary, text)
             arguments = {"when": span.name, "title": title, "summary": summary, "text": text, "overwrite": overwrite}
-            return propose_operation(call, DECLARED["period.write"], arguments, reason)
+            return hold(call, "period.write", reason, **arguments)
         periods.save_period(call, span.name, title, summary, text)
     return Saved("saved", span.name, say("diary.period_written", name=span.name, first=span.first, last=span.last))
 

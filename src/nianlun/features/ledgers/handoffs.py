@@ -5,9 +5,10 @@ from datetime import datetime, timedelta
 
 from nianlun.features.call import Call
 from nianlun.features.ledgers.lines import Limit, latest, new_line, words, would_add
-from nianlun.features.operation import DECLARED, operation
+from nianlun.features.operation import operation
 from nianlun.features.projects import project_name
-from nianlun.features.proposals import Saved, propose_operation
+from nianlun.features.proposals import Saved
+from nianlun.features.writing import hold
 from nianlun.model.entry import Entry
 from nianlun.model.errors import NotFound
 from nianlun.model.words import say
@@ -33,8 +34,7 @@ def write_handoff(call: Call, text: str, first: str = "", project: str | None = 
     line = new_line(call, "handoff", text, project, first=first)
     if call.actor.is_agent and call.settings.mode == "review":
         # The owner accepts it from somewhere else, so the project goes with it.
-        arguments = {"text": text, "first": first, "project": project or ""}
-        return propose_operation(call, DECLARED["handoff.write"], arguments)
+        return hold(call, "handoff.write", "writing.waits_review", text=text, first=first, project=project or "")
     with call.change("handoff.write") as change:
         change.put(line)
     return Saved("saved", line.id, say("ledgers.handed_off", id=line.id))

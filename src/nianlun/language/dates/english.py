@@ -84,7 +84,7 @@ def _signs() -> str:
     endings = sorted({re.split("[- ]", name)[-1] for name in festivals() if name.isascii()})
     return (
         rf"\b(?:{_MONTH}|(?:{_WEEKDAY}|{_MEASURE}|to(?:day|night|morrow)|yesterday|night|morning|afternoon|evening"
-        rf"|{'|'.join([*_SEASONS, *endings])}|q[1-4]|quarter|\d\d?(?:st|nd|rd|th))\b)"
+        rf"|{'|'.join([*_SEASONS, *endings])}|ago|q[1-4]|quarter|\d\d?(?:st|nd|rd|th))\b)"
     )
 
 
@@ -191,6 +191,12 @@ def _named_weekday(match: re.Match[str], scene: Scene) -> Reading | None:
         over = scene.lean == "future" and cycle.weekday + cycle.length <= today.weekday()
         return Reading(cycle, week + over, relative=True)
     return beside(Reading(cycle), today, 1 if "coming" in step else -1)
+
+
+@GRAMMAR.rule("s ago", rf"{_START}({ENGLISH_COUNT}) +({'|'.join(WEEKDAYS)}|weekend)s +ago\b")
+def _weekdays_ago(match: re.Match[str], scene: Scene) -> Reading | None:
+    least, most = english_count(match[1])
+    return beside(Reading(_weekday(match[2])), scene.today, -int(least)) if least == most else None
 
 
 @GRAMMAR.rule(

@@ -60,7 +60,7 @@ def _either_way_round(match: re.Match[str], scene: Scene) -> Reading | None:
     return month_first if iso or second > 12 or first == second else replace(month_first, other=day_first)
 
 
-@GRAMMAR.rule(r"\d{4}", _OPEN + r"((?:19|20)\d\d)" + _CLOSE + f"(?!{_COUNTED})")
+@GRAMMAR.rule(r"\d{4}", rf"(?:{_OPEN}|(?<=\d,)|(?<=\d-[a-z]{{3}}-))((?:19|20)\d\d)" + _CLOSE + f"(?!{_COUNTED})")
 def _year(match: re.Match[str], scene: Scene) -> Reading:
     number = int(match[1])
     cued = scene.before(r"\b(?:in|since|during|throughout|year|before|after|until) +", match.start())

@@ -104,11 +104,19 @@ def _joined(scene: Scene, found: list[Phrase], join: Callable[[Scene, Phrase, Ph
     joined = found[:1]
     for phrase in found[1:]:
         near = phrase.start - joined[-1].end <= len(" through the ") + 4
-        if near and (both := join(scene, joined[-1], phrase)):
+        both = join(scene, joined[-1], phrase) if near else None
+        # In 去年3/4的用户 the doubtful half must not take the certain one with it.
+        if both and (
+            scene.asked or both.reading.sure == Sure.ALWAYS or Sure.ALWAYS not in _sureness(joined[-1], phrase)
+        ):
             joined[-1] = both
         else:
             joined.append(phrase)
     return joined
+
+
+def _sureness(*both: Phrase) -> set[Sure]:
+    return {phrase.reading.sure for phrase in both}
 
 
 def _between(scene: Scene, left: Phrase, right: Phrase, pattern: str) -> re.Match[str] | None:
@@ -149,7 +157,13 @@ def _placed(scene: Scene, left: Phrase, right: Phrase) -> Phrase | None:
         # Chinese goes from the larger to the smaller; and "2023 may be" is no month.
         if inner is left and not words.isascii():
             continue
-        if inner is right and words.isascii() and words.isalpha() and not scene.asked and inner.reading.sure < 2:
+        if (
+            inner is right
+            and words.isascii()
+            and words.isalpha()
+            and not scene.asked
+            and inner.reading.sure != Sure.ALWAYS
+        ):
             continue
         if _between(scene, left, right, _JOINED):
             return Phrase(left.start, right.end, _inside(scene, outer.reading, inner.reading))
