@@ -1,5 +1,8 @@
 """Looking at a vault from outside, as its owner's editor would."""
 
+import subprocess
+import sys
+
 
 def file_of(vault, text):
     """The one Markdown file of the vault that holds `text`."""
@@ -25,3 +28,10 @@ def every_byte(*folders):
 
 def files_holding(text, *folders):
     return [path for path, data in every_byte(*folders).items() if text.encode() in data]
+
+
+def nianlun_command(*arguments, **options):
+    """Run the real command in a process of its own."""
+    command = [sys.executable, "-m", "nianlun", *map(str, arguments)]
+    options = {"input": "", "encoding": "utf-8", "timeout": 120, **options}
+    return subprocess.run(command, capture_output=True, check=False, **options)

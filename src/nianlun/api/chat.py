@@ -11,7 +11,7 @@ from nianlun.features import context, table
 from nianlun.features.call import Call
 from nianlun.features.projects import project_of
 from nianlun.model.actor import Actor, Via
-from nianlun.model.errors import NianlunError
+from nianlun.model.errors import NianlunError, PersonaGone
 from nianlun.model.host import Host
 
 if TYPE_CHECKING:
@@ -47,10 +47,17 @@ class Chat:
 
         A host that knows its context passes the `sent` of each earlier turn that is still in it.
         """
-        return self._serve(lambda call: context.take_turn(call, message, in_context, turn))
+        try:
+            return self._serve(lambda call: context.take_turn(call, message, in_context, turn))
+        except PersonaGone:
+            return context.Turn()
+
+    def replied(self, text: str) -> None:
+        """The assistant's answer, which is kept if the owner keeps conversations."""
+        self._serve(lambda call: context.keep(call, "assistant", text))
 
     def compacted(self) -> None:
-        """For hosts that pass no `in_context`: what was injected so far is out of context now."""
+        """The host has compacted the chat, so the snapshot is due again."""
         context.forget_sent(self._vault.engine.chats, self.id)
 
     def tools(self) -> list[dict[str, Any]]:
@@ -86,4 +93,10 @@ class Chat:
         actor = Actor(
             role, self._via if role == "agent" else "command", self.id, state.turn if state else None, self._subagent
         )
-        return self._vault.serve(work, actor=actor, persona=persona, project=self._project, **self._host)
+
+        def checked(call: Call) -> Result:
+            if role == "agent" and persona != call.settings.persona and persona not in call.store.personas():
+                raise PersonaGone("roster.gone")
+            return work(call)
+
+        return self._vault.serve(checked, actor=actor, persona=persona, project=self._project, **self._host)

@@ -3,16 +3,18 @@
 import os
 import sqlite3
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from datetime import date, datetime
 from typing import Any, Self, TypeVar
 
 from nianlun.api.chat import Chat
-from nianlun.features import table
+from nianlun.features import erase, sync, table, upkeep
 from nianlun.features.call import Call, Engine
 from nianlun.features.history import Undone
 from nianlun.features.proposals import Saved
 from nianlun.features.recall import Hit
 from nianlun.model.actor import Actor
+from nianlun.model.errors import NianlunError
 from nianlun.model.host import Host
 from nianlun.model.words import speaking
 from nianlun.store import places
@@ -36,6 +38,8 @@ class Vault:
         self.engine = Engine(self.path, now)
         self._actor = actor
         self._host = host or Host()
+        self._closed = False
+        self.engine.store.before_change = lambda: sync.merge_copies(self._call())
 
     def run(self, operation: str, /, **arguments: Any) -> Any:
         """Any operation of the table, by its name."""
@@ -55,9 +59,10 @@ class Vault:
 
         def attempt() -> Result:
             store.refresh()
-            defaults = {"actor": self._actor, "persona": store.settings.persona, "host": self._host}
             with speaking(store.settings.language):
-                return work(Call(self.engine, **{**defaults, **caller}))
+                call = self._call(**caller)
+                erase.sweep(call)
+                return work(call)
 
         try:
             return attempt()
@@ -66,6 +71,10 @@ class Vault:
                 raise
         store.rebuild()
         return attempt()
+
+    def _call(self, **caller: Any) -> Call:
+        defaults = {"actor": self._actor, "persona": self.engine.store.settings.persona, "host": self._host}
+        return Call(self.engine, **{**defaults, **caller})
 
     def remember(
         self,
@@ -107,6 +116,13 @@ class Vault:
         return Chat(self, id, cwd, **options)
 
     def close(self) -> None:
+        if self._closed:
+            return
+        self._closed = True
+        # Without a long-running host, nobody else would take the daily snapshot. `doctor` names a failure.
+        if self.engine.store.changed:
+            with suppress(NianlunError, OSError, sqlite3.Error), speaking(self.engine.store.settings.language):
+                upkeep.upkeep(self._call())
         self.engine.close()
 
     def __enter__(self) -> Self:

@@ -1,5 +1,6 @@
 """What is known about each chat. It lives in the state folder, never in the vault."""
 
+import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -12,17 +13,21 @@ from nianlun.store.database import Database
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS chats(
     id TEXT PRIMARY KEY, persona TEXT, reads INT DEFAULT 1, writes INT DEFAULT 1, turn INT DEFAULT 0,
-    project TEXT, at REAL, ever_muted INT DEFAULT 0);
+    project TEXT, at REAL, ever_muted INT DEFAULT 0, began REAL, transcribed INT DEFAULT 0);
+CREATE INDEX IF NOT EXISTS chats_at ON chats(at);
 CREATE TABLE IF NOT EXISTS typed(chat TEXT, turn INT, at REAL, text TEXT);
 CREATE INDEX IF NOT EXISTS typed_chat ON typed(chat);
 CREATE INDEX IF NOT EXISTS typed_at ON typed(at);
-CREATE TABLE IF NOT EXISTS turns(chat TEXT, turn INT, at REAL, text TEXT, sent TEXT, reasons TEXT);
+CREATE TABLE IF NOT EXISTS turns(chat TEXT, turn INT, at REAL, text TEXT, sent TEXT, reasons TEXT, silent INT);
 CREATE INDEX IF NOT EXISTS turns_chat ON turns(chat, turn);
 CREATE INDEX IF NOT EXISTS turns_at ON turns(at);
 """
 # Long enough to pick a chat up again the next day and still quote from it.
 _TYPED_KEPT = timedelta(days=2)
+_TURNS_KEPT = timedelta(days=30)
 _MESSAGES_CHECKED = 200
+_WORD = re.compile(r"\w+", re.ASCII)
+_BLANK = "UPDATE turns SET text = '', reasons = '{}' WHERE"
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,21 +40,30 @@ class ChatState:
     project: str | None = None
     # Writing was off at some time. The night run leaves such a chat alone.
     ever_muted: bool = False
+    # When Nianlun first saw the chat, as a timestamp.
+    began: float = 0
+    transcribed: bool = False
 
 
 class Chats(Database):
     def __init__(self, folder: Path) -> None:
-        super().__init__(folder / "chats.db", _SCHEMA)
+        super().__init__(folder / "chats-1.db", _SCHEMA)
 
     def find(self, chat: str) -> ChatState | None:
-        query = "SELECT persona, reads, writes, turn, project, ever_muted FROM chats WHERE id = ?"
-        for persona, reads, writes, turn, project, ever_muted in self.rows(query, chat):
-            return ChatState(chat, persona, bool(reads), bool(writes), turn, project, bool(ever_muted))
+        query = "SELECT persona, reads, writes, turn, project, ever_muted, began, transcribed FROM chats WHERE id = ?"
+        for persona, reads, writes, turn, project, muted, began, transcribed in self.rows(query, chat):
+            return ChatState(
+                chat, persona, bool(reads), bool(writes), turn, project, bool(muted), began, bool(transcribed)
+            )
         return None
 
-    def begin(self, chat: str, persona: str, now: datetime) -> None:
-        """A chat stays with the persona that it began with."""
-        self.rows("INSERT OR IGNORE INTO chats(id, persona, at) VALUES(?,?,?)", chat, persona, now.timestamp())
+    def begin(self, chat: str, persona: str, now: datetime, *, transcribed: bool = False) -> None:
+        """A chat stays with the persona that it had at its first turn."""
+        self.rows(
+            "INSERT INTO chats(id, persona, at, began, transcribed) VALUES(?,?,?,?,?) ON CONFLICT DO UPDATE SET"
+            " persona = iif(turn, persona, excluded.persona), transcribed = max(transcribed, excluded.transcribed)",
+            *(chat, persona, now.timestamp(), now.timestamp(), transcribed),
+        )
 
     def switch(self, chat: str, what: Literal["reads", "writes"], on: bool) -> None:
         self.rows(f"UPDATE chats SET {what} = ? WHERE id = ?", on, chat)
@@ -74,12 +88,20 @@ class Chats(Database):
 
         def holds(text: str) -> bool:
             plain = bare(text)
-            return any(needle in plain for needle in needles) or any(id in text for id in ids)
+            return any(needle in plain for needle in needles) or any(word in ids for word in _WORD.findall(text))
 
         with self.writing():
             typed = self.rows("SELECT rowid, text FROM typed")
             self.many("DELETE FROM typed WHERE rowid = ?", [(row,) for row, text in typed if holds(text)])
-            turns = self.rows("SELECT rowid, text FROM turns")
-            blank = "UPDATE turns SET text = '', reasons = '{}' WHERE rowid = ?"
-            self.many(blank, [(row,) for row, text in turns if holds(text)])
+            turns = self.rows("SELECT rowid, text FROM turns WHERE text != ''")
+            self.many(f"{_BLANK} rowid = ?", [(row,) for row, text in turns if holds(text)])
         self.scrub()
+
+    def forget_persona(self, persona: str) -> None:
+        theirs = "chat IN (SELECT id FROM chats WHERE persona = ?)"
+        self.rows(f"DELETE FROM typed WHERE {theirs}", persona)
+        self.rows(f"{_BLANK} {theirs}", persona)
+
+    def prune(self, now: datetime) -> None:
+        self.rows("DELETE FROM typed WHERE at < ?", (now - _TYPED_KEPT).timestamp())
+        self.rows(f"{_BLANK} at < ? AND text != ''", (now - _TURNS_KEPT).timestamp())

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from nianlun.features import backups
 from nianlun.features.call import Call
 from nianlun.features.operation import operation
 from nianlun.model.entry import from_record
@@ -18,14 +19,13 @@ from nianlun.store.transaction import Transaction, page_revision
 
 _SHOWN_STEPS = 5
 # An undo that was itself undone leaves the first change standing again.
-_UNDONE = (
+UNDONE = (
     "EXISTS(SELECT 1 FROM changes u WHERE u.undoes = changes.id"
     " AND NOT EXISTS(SELECT 1 FROM changes r WHERE r.undoes = u.id))"
 )
-_NOT_ERASED = (
-    "EXISTS(SELECT 1 FROM steps s WHERE s.serial = changes.serial AND NOT EXISTS("
-    "SELECT 1 FROM tombstones t WHERE t.key = s.target AND t.why = 'erased' AND t.at >= changes.at))"
-)
+_NOT_ERASED = "EXISTS(SELECT 1 FROM steps s WHERE s.serial = changes.serial AND NOT s.dropped)"
+# A merge after a sync and a kept turn are nobody's last action, so a bare undo passes over them.
+_STANDING = f"undoes IS NULL AND op NOT IN ('merge', 'conversation') AND NOT {UNDONE} AND {_NOT_ERASED}"
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,7 +55,7 @@ class Undone:
 def _row(call: Call, change: Change) -> AuditRow:
     catalog = call.catalog
     serial, undone, whole = catalog.rows(
-        f"SELECT serial, {_UNDONE}, {_NOT_ERASED} FROM changes WHERE id = ?", change.id
+        f"SELECT serial, {UNDONE}, {_NOT_ERASED} FROM changes WHERE id = ?", change.id
     )[0]
     shown = "SELECT target, (SELECT text FROM entries WHERE id = target) FROM steps WHERE serial = ? LIMIT ?"
     what = tuple((target, call.mask(text or "")) for target, text in catalog.rows(shown, serial, _SHOWN_STEPS))
@@ -107,22 +107,17 @@ def undo(call: Call, id: str | None = None, chat: str | None = None) -> Undone:
             raise Changed(f"history.{cause}", days=call.settings.undo_days)
         transaction.undoes = change.id
         for step in reversed(change.steps):
-            if not _erased_since(call, step, change):
+            if not step.dropped and not (step.sort == "entry" and "erased" in call.catalog.buried(step.target)):
                 _take_back(call, transaction, step)
     what = "; ".join((text or target)[:60] for target, text in row.what)
     return Undone(replace(row, undone=True, undoable=False), say("history.undone", op=row.op, what=what))
 
 
 def _latest(call: Call, chat: str | None) -> str:
-    condition = f"undoes IS NULL AND NOT {_UNDONE} AND {_NOT_ERASED}" + (" AND chat = ?" if chat else "")
+    condition = _STANDING + (" AND chat = ?" if chat else "")
     for change in journal.heads(call.catalog, condition, *([chat] if chat else []), limit=1):
         return change.id
     raise NotFound("history.nothing")
-
-
-def _erased_since(call: Call, step: Step, change: Change) -> bool:
-    query = "SELECT 1 FROM tombstones WHERE key = ? AND why = 'erased' AND at >= ?"
-    return step.dropped or bool(call.catalog.value(query, step.target, change.at.timestamp()))
 
 
 def _take_back(call: Call, transaction: Transaction, step: Step) -> None:
@@ -131,10 +126,15 @@ def _take_back(call: Call, transaction: Transaction, step: Step) -> None:
         if not step.after or not (call.store.root / step.after).exists():
             raise overwrites
         transaction.move(step.after, step.target)
-    elif step.sort == "page":
-        if page_revision(transaction.read_page(step.target)) != step.after:
+    elif step.sort == "backup":
+        if call.catalog.value(f"SELECT id FROM changes WHERE {_STANDING} ORDER BY serial DESC LIMIT 1") != step.parent:
             raise overwrites
-        transaction.write_page(step.target, step.before)
+        backups.put_back(call, transaction, step.target)
+    elif step.sort in {"page", "append"}:
+        text = transaction.read_page(step.target)
+        if page_revision(text) != step.after:
+            raise overwrites
+        transaction.write_page(step.target, (text or "")[: step.before] if step.sort == "append" else step.before)
     else:
         present = transaction.find(step.persona, step.target)
         if (present and present.rev) != step.after:

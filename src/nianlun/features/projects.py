@@ -1,8 +1,10 @@
 """Which project a folder belongs to: its repository, shared by subfolders and worktrees, else the folder."""
 
 import os
+import re
 from pathlib import Path
 
+from nianlun.language.fold import fold
 from nianlun.model.entry import digest
 from nianlun.store.layout import slug
 
@@ -18,6 +20,16 @@ def project_of(folder: str | os.PathLike[str] | None) -> str | None:
 
 def project_name(project: str) -> str:
     return project.rpartition("@")[0] or project
+
+
+def belongs(project: str | None, here: str | None) -> bool:
+    """Whether a memory of `project` is at home in the project `here`. A typed or imported one has a bare name."""
+    return project in (None, here) or (here is not None and fold(project or "") == fold(project_name(here)))
+
+
+def is_named(project: str, message: str) -> bool:
+    name = re.escape(fold(project_name(project)))
+    return bool(re.search(f"(?<![a-z0-9]){name}(?![a-z0-9])", fold(message)))
 
 
 def _main_checkout(checkout: Path) -> Path:

@@ -21,10 +21,10 @@ class Saved:
     closest: tuple[Entry, ...] = ()
 
 
-def propose_draft(call: Call, draft: Entry, reason: str, against: tuple[str, ...] = ()) -> Saved:
+def propose_draft(call: Call, draft: Entry, reason: str, against: tuple[str, ...] = (), id: str | None = None) -> Saved:
     """`reason` is the catalogue key that says why it waits; `against` are the entries that it contradicts."""
     extra = {"reason": reason, "draft_kind": draft.kind, "draft": metadata(draft), "against": list(against)}
-    return _propose(call, draft.text, extra)
+    return _propose(call, draft.text, extra, id)
 
 
 def propose_operation(
@@ -34,13 +34,13 @@ def propose_operation(
     return _propose(call, operation.description, {"reason": reason, "op": operation.name, "arguments": dict(arguments)})
 
 
-def _propose(call: Call, text: str, extra: dict[str, Any]) -> Saved:
+def _propose(call: Call, text: str, extra: dict[str, Any], id: str | None = None) -> Saved:
     with call.change("propose") as change:
         for waiting in call.catalog.same_text(call.persona, text):
             if waiting.kind == "proposal" and all(
                 waiting.extra.get(name) == extra.get(name) for name in ("op", "arguments", "draft_kind")
             ):
                 return Saved("pending", waiting.id, say(extra["reason"]))
-        proposal = Entry(new_id(), call.persona, "proposal", text, change.now, extra=extra)
+        proposal = Entry(id or new_id(), call.persona, "proposal", text, change.now, extra=extra)
         stored = change.put(replace(proposal, by=call.actor.via, chat=call.actor.chat, turn=call.actor.turn))
         return Saved("pending", stored.id, say(extra["reason"]))

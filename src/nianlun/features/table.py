@@ -8,6 +8,7 @@ from functools import cache
 from typing import Any
 
 import nianlun.features
+from nianlun.features import evidence
 from nianlun.features.call import Call
 from nianlun.features.operation import DECLARED, Operation
 from nianlun.features.proposals import propose_operation
@@ -42,6 +43,8 @@ def run(call: Call, name: str, arguments: Mapping[str, Any]) -> Any:
     if not call.actor.is_agent:
         return operation.function(call, **values)
     _check_switches(call, operation)
+    if operation.agent == "write":
+        evidence.require_request(call)
     waits = operation.agent == "write" and call.settings.mode == "review"
     if not waits and operation.agent not in {"propose", "ask"}:
         return operation.function(call, **values)

@@ -4,7 +4,7 @@ import base64
 import hashlib
 import json
 import secrets
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, fields
 from datetime import date, datetime, tzinfo
 from operator import attrgetter
@@ -68,6 +68,9 @@ class Entry:
     @property
     def day(self) -> date:
         return self.at.date()
+
+    def ended_before(self, day: date) -> bool:
+        return self.until is not None and self.until < day
 
 
 _PLACED = {"id", "persona", "kind", "text", "at", "rev", "parent", "extra"}
@@ -142,3 +145,15 @@ def to_record(entry: Entry) -> dict[str, Any]:
 
 def from_record(persona: str, record: Mapping[str, Any]) -> Entry:
     return from_metadata(persona, record["kind"], record["text"], record["meta"], None)
+
+
+def strings_in(value: Any) -> Iterator[str]:
+    """Every string in JSON data, keys included."""
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict):
+        for item in value.items():
+            yield from strings_in(item)
+    elif isinstance(value, list | tuple):
+        for item in value:
+            yield from strings_in(item)

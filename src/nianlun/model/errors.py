@@ -24,6 +24,10 @@ class Refused(NianlunError):
     """The gate will not let this be written: a secret, a limit, or the caller may not."""
 
 
+class PersonaGone(Refused):
+    """The persona that a chat began with has been removed."""
+
+
 class Changed(NianlunError):
     """Going on would overwrite a later change."""
 

@@ -17,6 +17,7 @@ class Message:
     role: Literal["user", "assistant"]
     text: str
     at: datetime
+    turn: int | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,6 +39,9 @@ class Completion:
 
 class Host:
     """A host with no person, model or transcripts. Real hosts override what they have."""
+
+    # Such a host's chats go only to the provider that they were held with.
+    keeps_transcripts: bool = False
 
     def ask(self, question: str, options: Sequence[str]) -> int | None:
         """The index of the option that the person chose, or None when nobody answered."""

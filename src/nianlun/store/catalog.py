@@ -20,6 +20,7 @@ CREATE TABLE IF NOT EXISTS facts(name TEXT PRIMARY KEY, value) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS files(
     path TEXT PRIMARY KEY, stem TEXT, part INT, signature TEXT, size INT, problem TEXT) WITHOUT ROWID;
 CREATE INDEX IF NOT EXISTS files_stem ON files(stem, part);
+CREATE INDEX IF NOT EXISTS files_problem ON files(path) WHERE problem IS NOT NULL;
 CREATE TABLE IF NOT EXISTS entries(
     n INTEGER PRIMARY KEY AUTOINCREMENT, persona TEXT, id TEXT, path TEXT, kind TEXT, state TEXT,
     at REAL, day TEXT, project TEXT, importance INT, dated INT, mark TEXT, rev TEXT, text TEXT, meta TEXT);
@@ -29,6 +30,8 @@ CREATE INDEX IF NOT EXISTS entries_mark ON entries(mark);
 CREATE INDEX IF NOT EXISTS entries_kind ON entries(persona, kind, state, at);
 CREATE INDEX IF NOT EXISTS entries_day ON entries(persona, day, at);
 CREATE INDEX IF NOT EXISTS entries_dated ON entries(persona) WHERE dated;
+CREATE INDEX IF NOT EXISTS entries_snapshot ON entries(persona, kind, project, importance, at)
+    WHERE kind IN ('user', 'relationship', 'project') AND state = 'active';
 CREATE TABLE IF NOT EXISTS retired(serial INTEGER PRIMARY KEY AUTOINCREMENT, n INT);
 CREATE TABLE IF NOT EXISTS tallies(
     persona TEXT, kind TEXT, state TEXT, count INT, PRIMARY KEY(persona, kind, state)) WITHOUT ROWID;
@@ -47,10 +50,11 @@ CREATE INDEX IF NOT EXISTS changes_at ON changes(at);
 CREATE INDEX IF NOT EXISTS changes_path ON changes(path);
 CREATE INDEX IF NOT EXISTS changes_chat ON changes(chat, turn) WHERE chat IS NOT NULL;
 CREATE INDEX IF NOT EXISTS changes_undoes ON changes(undoes) WHERE undoes IS NOT NULL;
-CREATE TABLE IF NOT EXISTS steps(serial INT, target TEXT, after TEXT);
+CREATE TABLE IF NOT EXISTS steps(serial INT, target TEXT, after TEXT, parent TEXT, dropped INT);
 CREATE INDEX IF NOT EXISTS steps_serial ON steps(serial);
 CREATE INDEX IF NOT EXISTS steps_target ON steps(target);
-CREATE TABLE IF NOT EXISTS tombstones(key TEXT, why TEXT, at REAL, PRIMARY KEY(key, why)) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS tombstones(key TEXT, why TEXT, at REAL, swept INT, PRIMARY KEY(key, why)) WITHOUT ROWID;
+CREATE INDEX IF NOT EXISTS tombstones_unswept ON tombstones(why) WHERE why = 'erased' AND NOT swept;
 """
 # The schema is in the file's name, so releases that differ in it never share a catalog.
 _FILE = f"catalog-{digest(_SCHEMA, 6)}.db"
@@ -167,3 +171,11 @@ class Catalog(Database):
     def buried(self, key: str) -> set[str]:
         """Why an id, a page's path or a text's mark has tombstones: erased, rejected or undone."""
         return {why for (why,) in self.rows("SELECT why FROM tombstones WHERE key = ?", key)}
+
+    def unswept(self) -> set[str]:
+        """Keys of erasures whose traces have not been looked for since they were read, or were seen again."""
+        return {key for (key,) in self.rows("SELECT key FROM tombstones WHERE why = 'erased' AND NOT swept")}
+
+    def resurfaced(self, key: str) -> bool:
+        """Whether `key` was erased. If so, it is due for another sweep."""
+        return bool(self.rows("UPDATE tombstones SET swept = 0 WHERE key = ? AND why = 'erased' RETURNING 1", key))

@@ -7,6 +7,7 @@ crash, whoever next holds the lock finishes it.
 import hashlib
 import json
 import os
+import sys
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -60,7 +61,7 @@ def commit(root: Path, writes: Sequence[Write], moves: Sequence[tuple[str, str]]
             make_folder((root / target).parent)
         for write in writes:
             # An editor does not take the lock, so look once more just before replacing.
-            if read_bytes(root / write.path) != write.before:
+            if read_bytes(root / write.path, sys.maxsize) != write.before:
                 raise Changed("store.changed", what=write.path)
         write_synced(root / _PLAN, json.dumps(steps).encode())
         sync_folder(staging)
@@ -120,7 +121,7 @@ def recover(root: Path) -> None:
         if target.startswith(STAGING):
             if _hash(read_bytes(origin)) != expected:
                 continue
-        elif source.startswith(STAGING) and _hash(read_bytes(place)) != expected:
+        elif source.startswith(STAGING) and _hash(read_bytes(place, sys.maxsize)) != expected:
             # Edited by hand since the crash: keep both, for the merge that conflict copies get.
             mark = f"sync-conflict-{datetime.now():%Y%m%d-%H%M%S}-RECOVER"
             place = place.with_name(f"{place.stem}.{mark}{place.suffix}")

@@ -3,7 +3,7 @@
 import sqlite3
 import threading
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -83,6 +83,10 @@ class Database:
             raise
         finally:
             self.rows(f"PRAGMA busy_timeout={WAIT_SECONDS * 1000}")
+
+    def copy_to(self, folder: Path) -> None:
+        with self.lock, closing(sqlite3.connect(folder / self.path.name)) as copy:
+            self._connection.backup(copy)
 
     def scrub(self) -> None:
         """Leave no byte of deleted rows in the file or its log."""

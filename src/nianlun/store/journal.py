@@ -5,31 +5,31 @@ under the id or path that it belongs to, where erasure can find it.
 """
 
 import json
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 from typing import Any, Literal
 
 from nianlun.model.actor import Actor
 from nianlun.model.entry import to_json
-from nianlun.model.errors import StorageError
 from nianlun.store.catalog import Catalog
 from nianlun.store.files import read_bytes
 
+Sort = Literal["entry", "page", "append", "move", "backup"]
 Burial = Literal["erased", "rejected", "undone"]
 # An import of a whole vault is one line.
-_FILE_BYTES = 2**31
+FILE_BYTES = 2**31
 
 
 @dataclass(frozen=True, slots=True)
 class Step:
-    """`target` is an entry's id, or the path of a page or of what was moved."""
+    """`target` is an entry's id, the path of a page or of what was moved, or the backup that undoes a restore."""
 
-    sort: Literal["entry", "page", "move"]
+    sort: Sort
     target: str
     persona: str = ""
-    # An entry's record or a page's text; None when the step created it.
+    # An entry's record or a page's text, or for an append its length; None when the step created it.
     before: Any = None
     # The revision that the step left, None when it left nothing; for a move, the new path.
     after: str | None = None
@@ -37,6 +37,8 @@ class Step:
     parent: str | None = None
     # Erased or past the undo period: `before` is gone.
     dropped: bool = False
+    # The text that the step wrote, for pages with versions: a hand edit after it would otherwise hide it.
+    written: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,7 +57,7 @@ class Change:
 
 def _filled(value: Actor | Step) -> dict[str, Any]:
     fields = ((name, getattr(value, name)) for name in value.__slots__)
-    return {name: item for name, item in fields if item or (name == "before" and item is not None)}
+    return {name: item for name, item in fields if item or (name in {"before", "written"} and item is not None)}
 
 
 def _head(change: Change) -> dict[str, Any]:
@@ -79,33 +81,47 @@ def from_line(line: str | bytes) -> Change:
 
 
 def read_lines(root: Path, path: str) -> list[bytes]:
-    return (read_bytes(root / path, _FILE_BYTES) or b"").splitlines(keepends=True)
+    return (read_bytes(root / path, FILE_BYTES) or b"").splitlines(keepends=True)
 
 
-def read_changes(root: Path, path: str) -> Iterator[Change | StorageError]:
-    for number, line in enumerate(read_lines(root, path), 1):
-        try:
-            yield from_line(line)
-        except (ValueError, TypeError, KeyError):
-            yield StorageError("store.bad_journal", path=path, line=number)
+def parse_line(line: bytes) -> Change | None:
+    try:
+        return from_line(line)
+    except (ValueError, TypeError, KeyError):
+        return None
 
 
 def record(catalog: Catalog, change: Change, path: str) -> None:
     """Make the change findable. Its payloads stay in the journal file alone."""
     actor = change.actor
     serial = catalog.value(
-        "INSERT INTO changes VALUES(NULL,?,?,?,?,?,?,?,?,?,?) ON CONFLICT DO NOTHING RETURNING serial",
+        "INSERT INTO changes VALUES(NULL,?,?,?,?,?,?,?,?,?,?)"
+        " ON CONFLICT DO UPDATE SET path = excluded.path, head = excluded.head RETURNING serial",
         *(change.id, path, change.at.timestamp(), change.persona, actor.role, actor.chat, actor.turn),
         *(change.op, change.undoes, to_json(_head(change))),
     )
-    if serial is None:
-        catalog.rows("UPDATE changes SET path = ?, head = ? WHERE id = ?", path, to_json(_head(change)), change.id)
-        return
-    catalog.many("INSERT INTO steps VALUES(?,?,?)", [(serial, step.target, step.after) for step in change.steps])
+    catalog.rows("DELETE FROM steps WHERE serial = ?", serial)
+    steps = [(serial, step.target, step.after, step.parent, step.dropped) for step in change.steps]
+    catalog.many("INSERT INTO steps VALUES(?,?,?,?,?)", steps)
     catalog.many(
-        "INSERT INTO tombstones VALUES(?,?,?) ON CONFLICT DO UPDATE SET at = max(at, excluded.at)",
+        "INSERT INTO tombstones VALUES(?,?,?,0) ON CONFLICT DO UPDATE SET at = excluded.at, swept = 0"
+        " WHERE excluded.at > at",
         [(key, why, change.at.timestamp()) for key, why in change.tombstones],
     )
+
+
+def rewritten(lines: Iterable[bytes], rewrite: Callable[[Change], Change]) -> bytes:
+    """A journal file with each change passed through `rewrite`. A damaged line stays, for `doctor` to name."""
+    result = []
+    for line in lines:
+        change = parse_line(line)
+        new = change and rewrite(change)
+        result.append(to_line(new) if new and new != change else line)
+    return b"".join(result)
+
+
+def without_payload(step: Step) -> Step:
+    return replace(step, before=None, written=None, dropped=True)
 
 
 def heads(catalog: Catalog, condition: str = "1", *values: object, limit: int = -1, offset: int = 0) -> list[Change]:

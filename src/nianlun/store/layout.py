@@ -18,6 +18,7 @@ from nianlun.model.errors import BadInput
 
 SETTINGS = "nianlun.toml"
 OWN = ".nianlun"
+JOURNAL = f"{OWN}/journal"
 ROLL_OVER_BYTES = 128 * 1024
 
 _STEMS: dict[Kind, str] = {
@@ -101,12 +102,24 @@ def split_part(path: str) -> tuple[str, int]:
     return (match[1], int(match[2] or 1)) if match else (path, 1)
 
 
+def has_versions(path: str) -> bool:
+    match path.split("/"):
+        case ["personas", _, "persona.md"] | ["personas", _, "anchors" | "skills", *_]:
+            return True
+    return False
+
+
+def original_of(path: str) -> str:
+    """The file that a sync client's conflict copy belongs to; any other path as it is."""
+    return CONFLICT_COPY.sub("", path)
+
+
 @lru_cache(maxsize=1024)
 def origin_of(path: str) -> Origin | None:
     """None for a file that holds no entries."""
     if not path.lower().endswith(".md"):
         return None
-    match split_part(path)[0].split("/"):
+    match split_part(original_of(path))[0].split("/"):
         case ["personas", persona, "days", *_, name]:
             return Origin(persona, "diary", _day_in(name))
         case ["personas", persona, "memories", "projects", *_, name]:

@@ -105,6 +105,14 @@ def parse(lines: list[str], origin: Origin, path: str, fallback: datetime) -> Pa
     return Parsed(items, problem)
 
 
+def prose(lines: list[str], items: list[Item]) -> list[str]:
+    """The lines, with those of the items emptied."""
+    rest = list(lines)
+    for item in items:
+        rest[item.start : item.end] = [""] * (item.end - item.start)
+    return rest
+
+
 def _blocks(lines: list[str], index: int) -> Iterator[tuple[int, int, str, str]]:
     """Each list item outside code fences: its lines, its bullet and its unindented body."""
     while index < len(lines):

@@ -2,6 +2,7 @@
 
 import os
 import platform
+import shutil
 from contextlib import suppress
 from pathlib import Path
 
@@ -13,16 +14,24 @@ from nianlun.store.layout import slug
 
 
 def cache_home() -> Path:
+    if home := os.environ.get("NIANLUN_HOME"):
+        return Path(home, "cache")
     return platformdirs.user_cache_path("nianlun", appauthor=False)
 
 
 def state_home() -> Path:
+    if home := os.environ.get("NIANLUN_HOME"):
+        return Path(home, "state")
     # On Windows the cache is a folder inside the state folder, so the state gets one of its own.
     return platformdirs.user_state_path("nianlun", appauthor=False) / "state"
 
 
+def _folder_for(home: Path, root: Path) -> Path:
+    return home / "vaults" / digest(os.path.normcase(root), 16)
+
+
 def _vault_folder(home: Path, root: Path) -> Path:
-    folder = home / "vaults" / digest(os.path.normcase(root), 16)
+    folder = _folder_for(home, root)
     if not (folder / "vault").exists():
         make_folder(folder)
         # The owner of the folder, so that it can be cleared once that vault is gone.
@@ -38,6 +47,21 @@ def state_folder(root: Path) -> Path:
     return _vault_folder(state_home(), root)
 
 
+def clear_leftovers(fresh: Path | None = None) -> None:
+    """Remove the cache and state of vaults that were deleted, and of a `fresh` one that has no memories yet."""
+    for home in (cache_home(), state_home()):
+        for marker in home.glob("vaults/*/vault"):
+            with suppress(OSError):
+                root = Path(os.fsdecode(marker.read_bytes()))
+                # Without its parent, the vault may be on a drive that is only unplugged. A cache is cheap to lose.
+                deleted = not root.exists() and (home == cache_home() or root.parent.exists())
+                if deleted and (marker.parent / "moved").exists():
+                    for database in marker.parent.glob("*.db*"):
+                        database.unlink()
+                elif deleted or (root == fresh and not (root / "personas").exists()):
+                    shutil.rmtree(marker.parent)
+
+
 def locate(given: str | os.PathLike[str] | None = None) -> Path:
     """The given folder, then NIANLUN_VAULT, then the saved location, then ~/NianlunMemory."""
     chosen = given or os.environ.get("NIANLUN_VAULT")
@@ -45,6 +69,24 @@ def locate(given: str | os.PathLike[str] | None = None) -> Path:
         with suppress(FileNotFoundError):
             chosen = os.fsdecode((state_home() / "location").read_bytes())
     return Path(chosen or "~/NianlunMemory").expanduser().resolve()
+
+
+def note_move(old: Path, new: Path) -> None:
+    """Hosts that were given the old folder by name follow the vault from there."""
+    (state_folder(new) / "moved").unlink(missing_ok=True)
+    write_whole(state_folder(old) / "moved", os.fsencode(new))
+    save_location(new)
+
+
+def followed(root: Path) -> Path:
+    """Where the vault that was at `root` is now."""
+    with suppress(FileNotFoundError):
+        return followed(Path(os.fsdecode((_folder_for(state_home(), root) / "moved").read_bytes())))
+    return root
+
+
+def backups_folder(root: Path) -> Path:
+    return root.with_name(f"{root.name}-backups")
 
 
 def save_location(root: Path) -> None:

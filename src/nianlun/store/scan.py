@@ -4,19 +4,28 @@ import os
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from datetime import datetime, tzinfo
+from functools import lru_cache
 from pathlib import Path
 
-from nianlun.model.entry import metadata
+from nianlun.model.entry import digest, metadata
 from nianlun.model.errors import StorageError
 from nianlun.model.words import say
 from nianlun.store import journal, markdown
 from nianlun.store.catalog import Catalog
 from nianlun.store.files import read_text, signature
-from nianlun.store.layout import CONFLICT_COPY, OWN, origin_of, split_part
+from nianlun.store.layout import JOURNAL, OWN, origin_of, original_of, split_part
 from nianlun.store.markdown import Item
 
 # Never looked into: what is private is not even named in the cache.
 _SKIPPED = {"private", "archive"}
+_SUFFIXES = (".md", ".MD", ".jsonl")
+
+
+def is_watched(path: str) -> bool:
+    match path.split("/"):
+        case ["personas", _, first, *_]:
+            return first not in _SKIPPED and path.endswith(_SUFFIXES)
+    return path.startswith(JOURNAL) and path.endswith(_SUFFIXES)
 
 
 def stale_files(root: Path, catalog: Catalog) -> list[str]:
@@ -24,7 +33,7 @@ def stale_files(root: Path, catalog: Catalog) -> list[str]:
     unlisted: list[str] = []
     stale = [
         path
-        for top in ("personas", f"{OWN}/journal")
+        for top in ("personas", JOURNAL)
         for path, mark in _walk(f"{root}/{top}", top, unlisted)
         if known.pop(path, None) != mark
     ]
@@ -45,7 +54,7 @@ def _walk(folder: str, prefix: str, unlisted: list[str]) -> Iterator[tuple[str, 
         name = child.name
         if name[0] in ".~":
             continue
-        if name.endswith((".md", ".jsonl", ".MD")):
+        if name.endswith(_SUFFIXES):
             try:
                 yield f"{prefix}/{name}", signature(child.stat(follow_symlinks=False))
             except OSError:
@@ -72,7 +81,8 @@ def read_in(root: Path, catalog: Catalog, paths: Iterable[str], zone: tzinfo | N
     """Re-read these files. The caller holds the catalog's write transaction."""
     arrivals: list[tuple[str, Item]] = []
     uncovered: set[str] = set()
-    paths = sorted(paths, key=split_part)
+    # The journal comes first, so that tombstones are known before the entries that they bury.
+    paths = sorted(paths, key=lambda path: (not path.startswith(OWN), split_part(path)))
     for path in paths:
         items, problem = _read(root, catalog, path, zone)
         known = {id: (n, rev) for id, n, rev in catalog.rows("SELECT id, n, rev FROM entries WHERE path = ?", path)}
@@ -91,10 +101,13 @@ def read_in(root: Path, catalog: Catalog, paths: Iterable[str], zone: tzinfo | N
             if not problem or id in present:
                 catalog.drop(n)
                 uncovered.update(copy for (copy,) in catalog.rows("SELECT path FROM copies WHERE id = ?", id))
+        if _is_copy(path):
+            problem = problem or say("store.conflict_copy", path=path)
         if problem:
             catalog.rows("UPDATE files SET problem = ? WHERE path = ?", problem, path)
     # Of two lines with one id, the one that is still as Nianlun wrote it keeps the id.
-    for path, item in sorted(arrivals, key=lambda arrival: arrival[1].stamped and not arrival[1].intact):
+    arrivals.sort(key=lambda arrival: (_is_copy(arrival[0]), arrival[1].stamped and not arrival[1].intact))
+    for path, item in arrivals:
         _admit(catalog, path, item)
     if uncovered := uncovered.difference(paths):
         read_in(root, catalog, uncovered, zone)
@@ -108,8 +121,6 @@ def _read(root: Path, catalog: Catalog, path: str, zone: tzinfo | None) -> tuple
     try:
         if path.startswith(OWN):
             return [], _read_journal(root, catalog, path)
-        if CONFLICT_COPY.search(path):
-            return [], say("store.conflict_copy", path=path)
         if not (origin := origin_of(path)):
             return [], None
         if (root / path).is_symlink():
@@ -126,21 +137,40 @@ def _read(root: Path, catalog: Catalog, path: str, zone: tzinfo | None) -> tuple
 
 def _read_journal(root: Path, catalog: Catalog, path: str) -> str | None:
     problem = None
-    for change in journal.read_changes(root, path):
-        if isinstance(change, StorageError):
-            problem = str(change)
-        else:
-            journal.record(catalog, change, path)
+    for number, line in enumerate(journal.read_lines(root, path), 1):
+        if not (change := journal.parse_line(line)):
+            problem = say("store.bad_journal", path=path, line=number)
+            continue
+        journal.record(catalog, change, path)
+        for step in change.steps:
+            if step.before:
+                catalog.resurfaced(step.target)
     return problem
 
 
+@lru_cache(maxsize=64)
+def _is_copy(path: str) -> bool:
+    return original_of(path) != path
+
+
 def _admit(catalog: Catalog, path: str, item: Item) -> None:
+    """A conflict copy only fills gaps until it is merged, so nothing is missing or counted twice meanwhile."""
     entry = item.entry
-    query = "SELECT text FROM entries WHERE id = ? AND persona = ?"
-    holder = catalog.value(query, entry.id, entry.persona)
-    if holder is not None:
+    while "erased" in catalog.buried(entry.id):
+        if item.stamped or _is_copy(path):
+            catalog.resurfaced(entry.id)
+            return
+        # The owner has typed the erased words again, and that is a new memory.
+        entry = replace(entry, id="h" + digest(entry.id))
+    query = "SELECT n, path, text FROM entries WHERE id = ? AND persona = ?"
+    for n, held_in, text in catalog.rows(query, entry.id, entry.persona):
+        if _is_copy(path):
+            return
+        if _is_copy(held_in):
+            catalog.drop(n)
+            break
         catalog.rows("INSERT OR IGNORE INTO copies VALUES(?, ?)", entry.id, path)
         entry = replace(entry, id=item.provisional_id)
-        if holder == entry.text or catalog.value(query, entry.id, entry.persona) is not None:
+        if text == entry.text or catalog.rows(query, entry.id, entry.persona):
             return
     catalog.add(entry, path, metadata(entry))

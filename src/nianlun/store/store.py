@@ -33,6 +33,9 @@ class Store:
         self._settings_signature: str | None = None
         self._looked = float("-inf")
         self.transaction: Transaction | None = None
+        self.changed = False
+        # Called before each change that is not itself part of one.
+        self.before_change: Callable[[], object] = lambda: None
         try:
             if not (root / layout.SETTINGS).exists():
                 self._create()
@@ -40,6 +43,7 @@ class Store:
             self._read_settings()
             self.cache = places.cache_folder(root)
             self.device = places.device()
+            places.clear_leftovers()
         except OSError as error:
             raise StorageError("store.cannot_open", path=root, cause=error.strerror) from error
         self.catalog = Catalog(self.cache)
@@ -48,6 +52,7 @@ class Store:
         make_folder(self.root / layout.OWN)
         with self.locked():
             if not (self.root / layout.SETTINGS).exists():
+                places.clear_leftovers(self.root)
                 make_folder(self.root / layout.persona_path(DEFAULT_PERSONA))
                 text = f'format = {FORMAT}\nlanguage = "{system_language()}"\n'
                 commit.commit(self.root, [commit.Write(layout.SETTINGS, None, text.encode())])
@@ -67,7 +72,12 @@ class Store:
         return datetime.now(ZoneInfo(self.settings.zone) if self.settings.zone else tzlocal.get_localzone())
 
     def personas(self) -> list[str]:
-        return sorted(path.name for path in self.root.glob("personas/[!.]*") if path.is_dir())
+        """A folder with no file in it is what an undo leaves behind, and no persona."""
+        folders = [path for path in self.root.glob("personas/[!.]*") if path.is_dir()]
+        names = {
+            path.name for path in folders if path.name == DEFAULT_PERSONA or any(map(Path.is_file, path.rglob("*")))
+        }
+        return sorted({*names, self.settings.persona})
 
     def read_page(self, path: str) -> str | None:
         with self.catalog.lock:
@@ -124,16 +134,18 @@ class Store:
             if self.transaction:
                 yield self.transaction
                 return
+            self._prepare()
             with self.locked():
                 self.refresh(force=self._fell_behind())
                 committed = False
                 try:
                     with self.catalog.writing():
                         now = self.now()
-                        self.transaction = Transaction(self.root, self.catalog, self.settings, now, actor, persona, op)
-                        yield self.transaction
-                        self.transaction.commit(self.device)
-                        committed = True
+                        transaction = Transaction(self.root, self.catalog, self.settings, now, actor, persona, op)
+                        self.transaction = transaction
+                        yield transaction
+                        transaction.commit(self.device)
+                        committed = self.changed = True
                 except sqlite3.OperationalError as error:
                     # The files are the truth: once they are written, a full cache disk is no failure.
                     self._looked = float("-inf")
@@ -142,10 +154,21 @@ class Store:
                 finally:
                     self.transaction = None
             self._read_settings()
+        for task in transaction.afterwards:
+            task()
+
+    def _prepare(self) -> None:
+        """What `before_change` itself changes does not call it again."""
+        hook, self.before_change = self.before_change, lambda: None
+        try:
+            self.refresh()
+            hook()
+        finally:
+            self.before_change = hook
 
     def _fell_behind(self) -> bool:
         """Whether a writer was killed after it changed the files and before it told the catalog."""
-        prefix = f"{layout.OWN}/journal/{self.device}/"
+        prefix = f"{layout.JOURNAL}/{self.device}/"
         latest = "SELECT path, signature FROM files WHERE stem > ? AND stem < ? ORDER BY stem DESC, part DESC LIMIT 1"
         found = self.catalog.rows(latest, prefix, prefix + "~")
         return any(signature_of(self.root / path) != signature for path, signature in found)

@@ -1,6 +1,6 @@
 """One change to the vault. Audit, undo and the catalog all follow from what passes through here."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
@@ -9,33 +9,21 @@ from typing import Any
 from nianlun.language.secrets import find_secret, mask
 from nianlun.model import limits
 from nianlun.model.actor import Actor
-from nianlun.model.entry import Entry, digest, metadata, new_id, revision, to_record
+from nianlun.model.entry import Entry, digest, metadata, new_id, revision, strings_in, to_record
 from nianlun.model.errors import BadInput, Changed, NotFound, Refused
 from nianlun.model.settings import Settings
-from nianlun.model.words import say
 from nianlun.store import journal, layout, scan
 from nianlun.store.catalog import Catalog, Row
 from nianlun.store.commit import Write, commit
 from nianlun.store.document import Document
 from nianlun.store.files import decode, read_bytes, signature_of
-from nianlun.store.journal import Burial, Change, Step
+from nianlun.store.journal import Burial, Change, Sort, Step
 
 _NEVER_TEXT = frozenset(("id", "at", "state", "by"))
 
 
 def page_revision(text: str | None) -> str | None:
     return None if text is None else digest(text, 8)
-
-
-def _strings(value: Any) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict):
-        for item in value.items():
-            yield from _strings(item)
-    elif isinstance(value, list | tuple):
-        for item in value:
-            yield from _strings(item)
 
 
 def _masked(value: Any, patterns: Sequence[str]) -> Any:
@@ -64,6 +52,10 @@ class Transaction:
         self.op = op
         self.why = ""
         self.undoes: str | None = None
+        # An erasure keeps no earlier state, and so cannot be undone.
+        self.final = False
+        # Run once the change is committed and the lock is free.
+        self.afterwards: list[Callable[[], object]] = []
         # The row numbers above this one may yet be rolled back.
         self.counter = catalog.counter()
         self._root, self._catalog, self._settings = root, catalog, settings
@@ -85,6 +77,13 @@ class Transaction:
             raise Refused("store.broken_text") from None
         if sort := find_secret(text, self._settings.secret_patterns):
             raise Refused("store.secret", what=sort)
+
+    def _screen_entry(self, entry: Entry, meta: dict[str, Any], old: Entry | None) -> None:
+        # A secret that was pasted in by hand must not stop its entry from being archived or mended.
+        known = set(strings_in(to_record(old))) if old else ()
+        for text in strings_in([entry.text, *(meta[name] for name in meta if name not in _NEVER_TEXT)]):
+            if text not in known:
+                self.screen(text, limits.PAGE_CHARS if entry.kind == "proposal" else limits.ENTRY_CHARS)
 
     def find(self, persona: str, id: str) -> Entry | None:
         """The entry as its file has it now, even if it was edited a moment ago."""
@@ -108,11 +107,7 @@ class Transaction:
         rev = revision(entry.kind, entry.text, meta)
         if old and rev == old.rev:
             return old
-        # A secret that was pasted in by hand must not stop its entry from being archived or mended.
-        known = set(_strings(to_record(old))) if old else ()
-        for text in _strings([entry.text, *(meta[name] for name in meta if name not in _NEVER_TEXT)]):
-            if text not in known:
-                self.screen(text, limits.PAGE_CHARS if entry.kind == "proposal" else limits.ENTRY_CHARS)
+        self._screen_entry(entry, meta, old)
         entry = replace(entry, rev=rev, parent=old.rev if old else "")
         stem = layout.stem_for(entry)
         if row and stem == layout.stem_for(row.entry):
@@ -135,6 +130,26 @@ class Transaction:
         self._change_lines(row, None)
         self._note("entry", entry.id, entry.persona, to_record(entry), entry.rev, None)
 
+    def adopt(self, path: str, text: str) -> list[Entry]:
+        """Create a file of entries with exactly this text, prose and hand-typed lines included."""
+        origin = layout.origin_of(path)
+        if not origin or path in self._documents or layout.inside(self._root, path).exists():
+            raise Refused("store.exists", path=path)
+        self.screen(text, limits.VAULT_FILE_BYTES)
+        document = Document(self._root, path, origin, self.now, text)
+        entries = document.entries()
+        if any(self._catalog.row(entry.persona, entry.id) or self._catalog.buried(entry.id) for entry in entries):
+            raise Refused("store.exists", path=path)
+        self._documents[path] = document
+        for entry in entries:
+            self._catalog.add(entry, path, metadata(entry))
+            self._note("entry", entry.id, entry.persona, None, None, entry.rev)
+        return entries
+
+    def append_prose(self, path: str, text: str) -> None:
+        """Add lines that are not entries to a file of entries."""
+        self._document(path).append_prose(text)
+
     def read_page(self, path: str) -> str | None:
         data = self._file(path).after
         return None if data is None else decode(data, path)[0]
@@ -151,6 +166,20 @@ class Transaction:
                 self.screen(text, limits.PAGE_CHARS)
         self.write_file(path, None if text is None else text.encode())
         self._note("page", path, "", old, page_revision(old), page_revision(text))
+        if layout.has_versions(path):
+            self._steps["", path] = replace(self._steps["", path], written=text)
+
+    def append_page(self, path: str, text: str) -> None:
+        """The journal keeps only the earlier length, so many appends to a long page stay cheap."""
+        old = self.read_page(path)
+        first = ("", path) not in self._steps
+        self.write_page(path, (old or "") + text)
+        if old and text and first:
+            self._steps["", path] = replace(self._steps["", path], sort="append", before=len(old))
+
+    def note_restore(self, way_back: str) -> None:
+        """The files were replaced from a backup, and restoring the backup `way_back` undoes that."""
+        self._note("backup", way_back, "", None, self.id, "restored")
 
     def write_file(self, path: str, data: bytes | None) -> None:
         """Replace bytes with no step in the journal: for the journal's own upkeep, merges and erasure."""
@@ -165,16 +194,16 @@ class Transaction:
         self._note("move", source, "", None, None, target)
 
     def bury(self, key: str, why: Burial) -> None:
-        """Leave a tombstone on an id, a page's path or a text's mark. Erased text stays out of this change too."""
+        """Leave a tombstone on an id, a page's path or a text's mark."""
         self._tombstones.append((key, why))
 
     def _file(self, path: str) -> Write:
         if path not in self._files:
-            data = read_bytes(layout.inside(self._root, path))
+            data = read_bytes(layout.inside(self._root, path), journal.FILE_BYTES)
             self._files[path] = Write(path, data, data)
         return self._files[path]
 
-    def _note(self, sort: Any, target: str, persona: str, before: Any, parent: str | None, after: str | None) -> None:
+    def _note(self, sort: Sort, target: str, persona: str, before: Any, parent: str | None, after: str | None) -> None:
         first = self._steps.get((persona, target))
         if first:
             self._steps[persona, target] = replace(first, after=after)
@@ -199,9 +228,7 @@ class Transaction:
             origin = layout.origin_of(path)
             assert origin
             layout.inside(self._root, path)
-            detail = origin.project or (layout.split_part(path)[0].rpartition("/")[2] if origin.day else "")
-            heading = f"# {say(f'kind.{origin.kind}')} {detail}".rstrip() + "\n\n"
-            self._documents[path] = Document(self._root, path, origin, self.now, heading)
+            self._documents[path] = Document(self._root, path, origin, self.now)
         return self._documents[path]
 
     def _change_lines(self, row: Row, new: Entry | None) -> None:
@@ -233,6 +260,7 @@ class Transaction:
         writes = [write for write in (*writes, *self._files.values()) if write.before != write.after]
         self._check_quota(writes)
         change = self._change()
+        line = None
         if change.steps or change.tombstones:
             line = self._journal_write(device, change)
             writes = [*(write for write in writes if write.path != line.path), line]
@@ -240,16 +268,16 @@ class Transaction:
         if not writes:
             return
         commit(self._root, writes, self._moves)
-        for write in writes:
-            if write.path in self._documents or write.path.startswith(layout.OWN):
-                scan.note_file(self._root, self._catalog, write.path)
-        if self._moves or any(path.startswith("personas/") for path in self._files):
-            scan.read_in(self._root, self._catalog, scan.stale_files(self._root, self._catalog), self.now.tzinfo)
+        for path in [*self._documents, *([line.path] if line else [])]:
+            scan.note_file(self._root, self._catalog, path)
+        # These were replaced as bytes, so the catalog has yet to see what they hold.
+        unread = [write.path for write in self._files.values() if write.before != write.after]
+        unread = scan.stale_files(self._root, self._catalog) if self._moves else list(filter(scan.is_watched, unread))
+        scan.read_in(self._root, self._catalog, unread, self.now.tzinfo)
 
     def _change(self) -> Change:
-        erased = {key for key, why in self._tombstones if why == "erased"}
         steps = tuple(
-            replace(step, before=None, dropped=True) if step.target in erased else step
+            journal.without_payload(step) if self.final else step
             for step in self._steps.values()
             if step.after != step.parent
         )
@@ -267,7 +295,7 @@ class Transaction:
         )
 
     def _journal_write(self, device: str, change: Change) -> Write:
-        stem = f"{layout.OWN}/journal/{device}/{self.now:%Y-%m}"
+        stem = f"{layout.JOURNAL}/{device}/{self.now:%Y-%m}"
         part = self._last_part(stem)
         while True:
             path = layout.part_path(stem, part, ".jsonl")

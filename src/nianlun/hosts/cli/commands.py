@@ -7,8 +7,8 @@ from typing import Annotated, Any
 
 import typer
 
+from nianlun.api import show
 from nianlun.api.vault import Vault
-from nianlun.hosts import show
 from nianlun.hosts.cli.terminal import (
     JsonOption,
     VaultOption,
@@ -96,7 +96,9 @@ def context(
         hook = {"prompt": message} if message is not None else _hook_input()
         with opened(vault) as open_vault:
             name = chat or str(hook.get("session_id") or new_id())
-            # From the agent's shell, the message is the model's own and must not verify a quote.
+            if actor().is_agent:
+                # From the agent's shell the message is the model's own, and must not verify a real chat's quote.
+                name = f"shell:{name}"
             session = open_vault.chat(name, cwd or hook.get("cwd") or Path.cwd(), via="cli")
             if hook.get("source") in {"compact", "clear"}:
                 session.compacted()

@@ -10,8 +10,8 @@ from typing import Annotated, Any
 
 import typer
 
+from nianlun.api import show
 from nianlun.api.vault import Vault
-from nianlun.hosts import show
 from nianlun.language.secrets import mask
 from nianlun.model.actor import Actor
 from nianlun.model.errors import Refused

@@ -1,0 +1,82 @@
+"""Finding what else says the words that are about to be erased."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+
+from nianlun.features.call import Call
+from nianlun.language.secrets import mask
+from nianlun.language.shorten import one_line
+from nianlun.model.entry import Entry, metadata, to_json
+from nianlun.model.errors import StorageError
+from nianlun.store import layout, markdown
+from nianlun.store.scrub import Erasure
+from nianlun.store.snapshots import vault_files
+
+# A shorter quote, such as 是的, gives nothing away and stands in half the vault.
+_QUOTE_CHARS = 4
+_EXCERPT_CHARS = 80
+
+
+@dataclass(frozen=True, slots=True)
+class Repeat:
+    """`key` is an entry's id or a page's path."""
+
+    key: str
+    text: str
+
+
+def words_of(entries: Iterable[Entry]) -> frozenset[str]:
+    found = set()
+    for entry in entries:
+        found.add(entry.text.strip())
+        if len(quote := (entry.quote or "").strip()) >= _QUOTE_CHARS:
+            found.add(quote)
+    return frozenset(found)
+
+
+def repeating_entries(call: Call, erasure: Erasure) -> list[Entry]:
+    """A quote alone does not make a repeat: it is taken off the entry, which stays."""
+    found: dict[str, Entry] = {}
+    for text in erasure.texts:
+        condition = "+persona = ? AND kind != 'proposal' AND (instr(text, ?) OR instr(meta, ?))"
+        for row in call.catalog.where(condition, call.persona, text, to_json(text)[1:-1]):
+            entry = row.entry
+            if entry.id not in erasure.keys and erasure.holds([entry.text, {**metadata(entry), "quote": None}]):
+                found[entry.id] = entry
+    return list(found.values())
+
+
+def repeating_pages(call: Call, erasure: Erasure) -> list[Repeat]:
+    """Pages that hold the words or cite the entry, and files of entries whose prose holds them."""
+    found = []
+    folder = call.store.root / call.path()
+    for path in vault_files(call.store.root, call.path() + "/") if folder.is_dir() else ():
+        try:
+            text = call.store.read_page(path) or ""
+        except StorageError:
+            continue
+        lines = _prose(call, path, text) if erasure.holds(text) else []
+        if erasure.holds("".join(lines)):
+            line = next((line for line in lines if erasure.holds(line)), "")
+            found.append(Repeat(path, "" if path.startswith(call.path("private")) else excerpt(line)))
+        elif path.startswith(call.path("periods")) and (citing := _citing(text, erasure.keys)):
+            found.append(Repeat(path, excerpt(citing)))
+    return found
+
+
+def _prose(call: Call, path: str, text: str) -> list[str]:
+    lines = markdown.split_lines(text)
+    origin = layout.origin_of(path)
+    return markdown.prose(lines, markdown.parse(lines, origin, path, call.now()).items) if origin else lines
+
+
+def _citing(text: str, ids: Collection[str]) -> str | None:
+    return next((line for line in text.splitlines() if cites(line, ids)), None)
+
+
+def cites(line: str, ids: Collection[str]) -> bool:
+    return any(f"[[{id}]]" in line for id in ids)
+
+
+def excerpt(text: str) -> str:
+    return one_line(mask(text), _EXCERPT_CHARS)

@@ -1,0 +1,138 @@
+"""The state of the vault at a glance, and a close look for damage."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from nianlun.features import anchors, backups, context, erase, guide, mirror, night, personas, skills, sync
+from nianlun.features.call import Call
+from nianlun.features.operation import operation
+from nianlun.language.secrets import find_secret
+from nianlun.model.entry import MEMORY_KINDS, STATES
+from nianlun.model.errors import StorageError
+from nianlun.model.words import say
+from nianlun.store import layout, snapshots
+from nianlun.store.commit import UNSAVED
+from nianlun.store.pages import split_front_matter
+
+
+@dataclass(frozen=True, slots=True)
+class Status:
+    vault: Path
+    persona: str
+    mode: str
+    memories: int
+    frozen: int
+    archived: int
+    # Proposals in the inbox.
+    waiting: int
+    encoder: str
+    backlog: int
+    night: night.NightStatus
+    mirror: mirror.MirrorStatus
+    warnings: tuple[str, ...]
+    message: str
+
+
+@dataclass(frozen=True, slots=True)
+class Diagnosis:
+    sound: bool
+    findings: tuple[str, ...]
+    repaired: tuple[str, ...]
+    message: str
+
+
+def _warnings(call: Call) -> list[str]:
+    pages = [warning for part in (context, personas, anchors, skills, guide) for warning in part.warnings(call)]
+    return [*call.catalog.problems(), *pages]
+
+
+@operation("status", agent="read")
+def status(call: Call) -> Status:
+    catalog, persona, search = call.catalog, call.persona, call.engine.search.status()
+    counts = {state: catalog.count(persona, MEMORY_KINDS, [state]) for state in STATES}
+    waiting = catalog.count(persona, ["proposal"])
+    dreams, mirrored = night.night_status(call), mirror.mirror_status(call)
+    warnings = (*_warnings(call), *filter(None, [catalog.value("SELECT value FROM facts WHERE name = 'backup fault'")]))
+    lines = [
+        say(
+            "status.summary", vault=call.store.root, persona=persona, mode=call.settings.mode, waiting=waiting, **counts
+        ),
+        say(f"status.encoder_{search.encoder.replace(' ', '_')}", backlog=search.backlog),
+        dreams.message,
+        mirrored.message,
+        *(f"! {warning}" for warning in warnings),
+    ]
+    return Status(
+        vault=call.store.root,
+        persona=persona,
+        mode=call.settings.mode,
+        memories=counts["active"],
+        frozen=counts["frozen"],
+        archived=counts["archived"],
+        waiting=waiting,
+        encoder=search.encoder,
+        backlog=search.backlog,
+        night=dreams,
+        mirror=mirrored,
+        warnings=warnings,
+        message="\n".join(filter(None, lines)),
+    )
+
+
+@operation("doctor", agent="never")
+def doctor(call: Call, repair: bool = False) -> Diagnosis:
+    """Repairs touch only what can be rebuilt or merged. A damaged file of the owner's is never rewritten."""
+    repaired = []
+    if call.catalog.value("PRAGMA quick_check") != "ok":
+        call.store.rebuild()
+        repaired.append(say("status.rebuilt"))
+    call.store.refresh(force=True)
+    if repair:
+        if merged := sync.merge_copies(call):
+            repaired.append(say("status.merged", count=merged))
+        # Sweeping again finishes any erasure that a held file cut short.
+        call.catalog.rows("UPDATE tombstones SET swept = 0")
+        erase.sweep(call)
+    damaged = backups.damaged_backups(call)
+    if not damaged:
+        call.catalog.rows("DELETE FROM facts WHERE name = 'backup fault'")
+    findings = list(dict.fromkeys([*_warnings(call), *_file_findings(call), *_copies(call), *damaged]))
+    lines = [*repaired, *(f"- {finding}" for finding in findings)] + [say("status.sound")] * (not findings)
+    return Diagnosis(not findings, tuple(findings), tuple(repaired), "\n".join(lines))
+
+
+def _file_findings(call: Call) -> list[str]:
+    findings = []
+    for path in snapshots.vault_files(call.store.root):
+        if path.startswith(UNSAVED):
+            findings.append(say("status.unsaved", path=call.store.root / path))
+        elif path.endswith((".md", ".toml")) and not path.startswith(layout.OWN):
+            if layout.original_of(path) != path:
+                findings.append(say("store.conflict_copy", path=path))
+            try:
+                findings += _page_findings(call, path)
+            except StorageError as error:
+                findings.append(str(error).replace(str(call.store.root / path), path))
+    return findings
+
+
+def _page_findings(call: Call, path: str) -> list[str]:
+    text = call.store.read_page(path) or ""
+    patterns = () if path == layout.SETTINGS else call.settings.secret_patterns
+    if not path.startswith(call.path("private/free")):
+        split_front_matter(text, path)
+    if not find_secret(text, patterns):
+        return []
+    # Metadata is left out: Nianlun screened it, and its ids can look like keys.
+    lines = (line.partition("<!-- nl ")[0] for line in text.splitlines())
+    found = ((number, find_secret(line, patterns)) for number, line in enumerate(lines, 1))
+    return [say("status.secret", path=path, line=number, what=sort) for number, sort in found if sort]
+
+
+def _copies(call: Call) -> list[str]:
+    query = "SELECT copies.id, copies.path, entries.path FROM copies JOIN entries USING (id) LIMIT 50"
+    return [
+        say("status.copy", id=id, path=path, other=other)
+        for id, path, other in call.catalog.rows(query)
+        if path != other
+    ]

@@ -1,0 +1,165 @@
+import os
+import shutil
+from contextlib import contextmanager
+
+import pytest
+from support.syncthing import Pair
+from support.vaults import edit_by_hand, every_byte, file_of, files_holding, texts
+
+import nianlun
+
+
+class Machine:
+    """A vault with a cache, a state folder and a device name of its own."""
+
+    def __init__(self, folder, clock, monkeypatch):
+        self.folder, self.path = folder, folder / "vault"
+        self._clock, self._monkeypatch = clock, monkeypatch
+        self.path.mkdir(parents=True)
+
+    @contextmanager
+    def open(self):
+        self._monkeypatch.setenv("NIANLUN_HOME", str(self.folder / "own"))
+        self._clock.advance(minutes=1)
+        with nianlun.open(self.path, now=self._clock) as vault:
+            yield vault
+
+
+@pytest.fixture
+def machines(tmp_path, clock, monkeypatch):
+    return [Machine(tmp_path / name, clock, monkeypatch) for name in ("laptop", "desktop")]
+
+
+def deliver(source, target, only=""):
+    """What a sync tool does with changed files, in an order that the test chooses. The sender's file wins."""
+    for path, data in every_byte(source.path).items():
+        there = target.path / path.relative_to(source.path)
+        if only not in path.as_posix() or path.name == "lock" or (there.exists() and there.read_bytes() == data):
+            continue
+        there.parent.mkdir(parents=True, exist_ok=True)
+        if there.exists() and path.suffix == ".md":
+            os.replace(there, there.with_name(f"{there.stem}.sync-conflict-20270104-200000-AAAAAAA.md"))
+        if not (there.exists() and len(there.read_bytes()) > len(data)):
+            there.write_bytes(data)
+
+
+@pytest.mark.skipif(not shutil.which("syncthing"), reason="needs Syncthing")
+def test_two_real_syncthings_lose_nothing_count_nothing_twice_and_keep_an_erasure(machines, tmp_path):
+    laptop, desktop = machines
+    pair = Pair(tmp_path / "syncthing", [laptop.path, desktop.path])
+    with laptop.open() as vault:
+        keys, illness, tea = (
+            vault.remember(text).id for text in ("钥匙在抽屉里", "确诊了甲状腺结节", "常喝的茶是乌龙")
+        )
+        vault.remember("早上跑了步", kind="diary")
+    pair.sync()
+
+    with laptop.open() as vault:
+        vault.remember("中午吃了面", kind="diary")
+        vault.run("revise", id=keys, text="钥匙在书包里")
+        vault.run("revise", id=tea, text="常喝的茶是大红袍")
+        vault.erase(illness)
+    with desktop.open() as vault:
+        vault.remember("晚上看了电影", kind="diary")
+        vault.run("revise", id=keys, text="钥匙在车上")
+        vault.run("revise", id=illness, text="确诊了甲状腺结节，良性")
+        vault.chat("c").context("确诊了甲状腺结节，良性")
+    pair.sync()
+    assert any("sync-conflict" in path.name for path in laptop.path.rglob("*.md"))
+    for _ in range(2):
+        for machine in machines:
+            with machine.open() as vault:
+                vault.run("upkeep")
+        pair.sync()
+
+    for machine in machines:
+        with machine.open() as vault:
+            (waiting,) = vault.run("inbox.list")
+            kept = sorted(text for text in texts(vault.memories()) if "钥匙" not in text)
+            assert kept == sorted(["早上跑了步", "中午吃了面", "晚上看了电影", "常喝的茶是大红袍"])
+            assert {waiting.text, *texts(vault.recall("钥匙"))} == {"钥匙在书包里", "钥匙在车上"}
+            assert vault.run("doctor").findings == ()
+        assert files_holding("甲状腺", machine.folder) == []
+
+
+@pytest.mark.parametrize("first", ["journal", "personas"])
+def test_a_half_arrived_sync_ends_whole_once_the_rest_arrives(machines, first):
+    laptop, desktop = machines
+    with laptop.open() as vault:
+        keys, illness = (vault.remember(text).id for text in ("钥匙在抽屉里", "确诊了甲状腺结节"))
+    deliver(laptop, desktop)
+    with desktop.open() as vault:
+        vault.remember("伞在门后")
+    with laptop.open() as vault:
+        vault.run("revise", id=keys, text="钥匙在书包里")
+        vault.erase(illness)
+        vault.remember("去了西湖", kind="diary")
+
+    deliver(laptop, desktop, first)
+    with desktop.open() as vault:
+        assert "伞在门后" in texts(vault.memories())
+        vault.remember("看了电影", kind="diary")
+    deliver(laptop, desktop, {"journal": "personas", "personas": "journal"}[first])
+
+    with desktop.open() as vault:
+        vault.run("upkeep")
+        assert sorted(texts(vault.memories())) == sorted(["钥匙在书包里", "伞在门后", "去了西湖", "看了电影"])
+        assert vault.run("inbox.list") == []
+    assert files_holding("甲状腺", desktop.folder) == []
+
+
+def test_a_decided_proposal_and_an_undone_save_do_not_come_back(machines):
+    laptop, desktop = machines
+    with laptop.open() as vault:
+        proposal = vault.chat("c").run("remember", text="对花生过敏", kind="user")
+        vault.chat("c").run("remember", text="爱喝乌龙茶", kind="user")
+        vault.remember("钥匙在抽屉里")
+        vault.remember("伞在门后")
+    deliver(laptop, desktop)
+    with laptop.open() as vault:
+        vault.undo()
+        vault.run("inbox.accept", ids=[proposal.id])
+
+    deliver(laptop, desktop)
+
+    with desktop.open() as vault:
+        vault.run("upkeep")
+        assert sorted(texts(vault.memories())) == ["对花生过敏", "钥匙在抽屉里"]
+        assert texts(vault.run("inbox.list")) == ["爱喝乌龙茶"]
+
+
+def test_hand_typed_lines_and_prose_of_the_losing_file_are_kept(machines):
+    laptop, desktop = machines
+    with laptop.open() as vault:
+        vault.remember("钥匙在抽屉里")
+    deliver(laptop, desktop)
+    with desktop.open() as vault:
+        edit_by_hand(vault, file_of(vault, "钥匙"), lambda text: text + "- 伞在门后\n\n随手写的一段话\n")
+    with laptop.open() as vault:
+        vault.remember("猫叫年糕")
+
+    deliver(laptop, desktop)
+
+    with desktop.open() as vault:
+        assert len(vault.memories()) == 3
+        vault.remember("去了西湖", kind="diary")
+        assert sorted(texts(vault.memories())) == sorted(["钥匙在抽屉里", "伞在门后", "猫叫年糕", "去了西湖"])
+        assert file_of(vault, "随手写的一段话").name == "2027-01.md"
+
+
+def test_two_edits_of_one_page_go_to_the_inbox(machines):
+    laptop, desktop = machines
+    with laptop.open() as vault:
+        vault.run("persona.edit", character="温和")
+    deliver(laptop, desktop)
+    for machine, character in ((desktop, "爱开玩笑"), (laptop, "说话直接")):
+        with machine.open() as vault:
+            vault.run("persona.edit", character=character)
+
+    deliver(laptop, desktop)
+
+    with desktop.open() as vault:
+        vault.run("upkeep")
+        assert vault.run("persona.show").character == "说话直接"
+        vault.run("inbox.accept", ids=[vault.run("inbox.list")[0].id])
+        assert vault.run("persona.show").character == "爱开玩笑"
