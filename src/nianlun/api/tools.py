@@ -100,7 +100,7 @@ def _recall(call: Call, given: dict[str, Any]) -> str:
     return "\n".join(lines) or say("tools.nothing")
 
 
-def _actions(tool: str) -> dict[str, Operation]:
+def actions(tool: str) -> dict[str, Operation]:
     return {
         name: operation
         for name, operation in sorted(table.operations().items())
@@ -109,23 +109,23 @@ def _actions(tool: str) -> dict[str, Operation]:
     }
 
 
-def _signature(operation: Operation) -> str:
+def signature(operation: Operation) -> str:
     fields = operation.parameters.model_fields
     names = [name + "?" * (not field.is_required()) for name, field in fields.items() if name != "rev"]
-    return f"{operation.name}({', '.join(names)}): {operation.description}"
+    return f"{operation.name}({', '.join(names)})"
 
 
 def _act(call: Call, tool: str, given: dict[str, Any]) -> str:
-    actions = _actions(tool)
+    known = actions(tool)
     action = re.sub(r"[_ ]", ".", str(given.pop("action", "")).strip().lower())
     if action == "help":
-        return "\n".join(map(_signature, actions.values()))
-    if action not in actions:
+        return "\n".join(f"{signature(one)}: {one.description}" for one in known.values())
+    if action not in known:
         if action in table.operations() and table.lookup(action).agent == "never":
             raise Refused("operation.owner_only", name=action)
         other = "nianlun_manage" if tool == "nianlun_notebook" else "nianlun_notebook"
-        raise BadInput("tools.no_action", known=", ".join(actions), other=other)
-    operation = actions[action]
+        raise BadInput("tools.no_action", known=", ".join(known), other=other)
+    operation = known[action]
     result = table.run(call, action, _fitted(operation, given))
     return _saved(call, result) if isinstance(result, Saved) else show.plain(result)
 

@@ -7,15 +7,20 @@ from typing import Any
 from nianlun.features.call import Call
 from nianlun.features.operation import operation
 from nianlun.model.errors import BadInput, NotFound, StorageError
+from nianlun.model.settings import Settings
 from nianlun.store import layout
 from nianlun.store.settings_file import parse_settings, with_setting
 
 
 @operation("settings.list", agent="never")
 def list_settings(call: Call) -> dict[str, Any]:
+    return flattened(call.settings)
+
+
+def flattened(settings: Settings) -> dict[str, Any]:
     """Each setting by its dotted name."""
     flat: dict[str, Any] = {}
-    for name, value in call.settings.model_dump(mode="json", exclude={"format"}).items():
+    for name, value in settings.model_dump(mode="json", exclude={"format"}).items():
         flat |= {f"{name}.{key}": item for key, item in value.items()} if isinstance(value, dict) else {name: value}
     return flat
 
