@@ -9,6 +9,9 @@ from nianlun.features import pages
 from nianlun.model.entry import Kind
 from nianlun.model.words import say
 
+# Where a persona's page keeps `Home.apart`.
+APART_FIELD = "card"
+
 
 @dataclass(frozen=True, slots=True)
 class Place:

@@ -117,14 +117,18 @@ def _paths(call: Call) -> Iterator[str]:
 
 
 def _contents(call: Call, path: str) -> bytes:
-    """A line typed by hand has its time from its file and the zone, so the export writes that down."""
-    origin = layout.origin_of(path)
-    sound = "path = ? AND id GLOB 'h*' AND NOT EXISTS(SELECT 1 FROM files f WHERE f.path = ? AND problem IS NOT NULL)"
-    typed = [row.entry for row in call.catalog.where(sound, path, path)] if origin else []
-    unstamped = [entry for entry in typed if entry.rev == revision(entry.kind, entry.text, {})]
-    if not origin or not unstamped:
+    """A line typed by hand has its time from its file and the zone, so it is stamped, as a write would do.
+
+    A write would also drop the exact copies of an entry that other files hold.
+    """
+    origin, catalog = layout.origin_of(path), call.catalog
+    if not origin or catalog.value("SELECT problem FROM files WHERE path = ?", path):
         return (call.store.root / path).read_bytes()
     document = Document(call.store.root, path, origin, call.now())
-    for entry in unstamped:
+    for row in catalog.where("path = ? AND id GLOB 'h*'", path):
+        entry = row.entry
         document.change(entry, replace(entry, rev=revision(entry.kind, entry.text, metadata(entry))))
+    copied = "id IN (SELECT id FROM copies WHERE path = ?1) AND path != ?1 AND +persona = ?2"
+    for row in catalog.where(copied, path, origin.persona):
+        document.drop_copies(row.entry)
     return document.after() or b""

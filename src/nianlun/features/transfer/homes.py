@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 
 from nianlun.features import pages, presets, roster
 from nianlun.features.call import Call
-from nianlun.features.transfer.drafts import Home, Page
+from nianlun.features.transfer.drafts import APART_FIELD, Home, Page
 from nianlun.model import limits
 from nianlun.store import layout
 
@@ -60,7 +60,12 @@ class Homes:
             return "archive/" + next(part for part in parts if not pages.spelled(part, [*removed, *chosen]))
         if home.apart:
             names = (name if n == 1 else f"{name[: limits.NAME_CHARS - 4]} {n}" for n in count(1))
-            name = next(name for name in names if not pages.spelled(name, [*roster.names(call), *removed]))
+            taken = [*roster.names(call), *removed]
+            name = next(
+                name
+                for name in names
+                if not pages.spelled(name, taken) or roster.page_of(call, name).value(APART_FIELD) == home.apart
+            )
         if known := pages.spelled(name, roster.names(call)):
             return layout.persona_path(known)
         return layout.persona_path(roster.unclaimed(call, name))

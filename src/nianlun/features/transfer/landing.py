@@ -32,7 +32,6 @@ from nianlun.model.entry import LIVE, MEMORY_KINDS, Entry, digest, metadata, rev
 from nianlun.model.errors import NianlunError
 from nianlun.model.words import say
 from nianlun.store import layout, markdown
-from nianlun.store.catalog import text_mark
 from nianlun.store.transaction import Transaction
 
 _PROGRESS_EVERY = 200
@@ -53,6 +52,7 @@ class Landing:
         self._homes = Homes(call)
         self._ties = Ties(call, change, self._homes)
         self._before = receipts.received(call)
+        self._unwanted = {key for (key,) in call.catalog.rows("SELECT key FROM tombstones WHERE why != 'undone'")}
         self._received: set[str] = set()
         # The lines of removed personas, by file. They are in no catalog, so they are written as pages.
         self._shelved: dict[str, list[str]] = defaultdict(list)
@@ -142,8 +142,7 @@ class Landing:
         return True
 
     def _is_unwanted(self, id: str, text: str) -> bool:
-        query = "SELECT 1 FROM tombstones WHERE key IN (?, ?) AND why != 'undone'"
-        return bool(self._call.catalog.value(query, id, text_mark(text)))
+        return bool(self._unwanted) and not self._unwanted.isdisjoint((id, *gate.marks(text)))
 
     def _store(self, call: Call, draft: Memory, entry: Entry) -> Saved:
         if draft.home and draft.home.removed:
@@ -154,7 +153,8 @@ class Landing:
             line = markdown.render(replace(entry, rev=revision(entry.kind, entry.text, meta)), meta)
             self._shelved[self._homes.folder(draft.home) + stem].append(line)
         elif draft.waits:
-            return propose_draft(call, self._ties.pointed(draft, entry), draft.waits)
+            entry = self._ties.pointed(draft, entry)
+            return propose_draft(call, entry, draft.waits, (entry.replaces,) if entry.replaces else ())
         elif entry.kind in MEMORY_KINDS:
             return gate.admit(call, entry)
         else:
@@ -171,7 +171,7 @@ class Landing:
 
     def _page(self, draft: Page) -> bool:
         wanted = self._homes.wanted(draft)
-        if "erased" in self._call.catalog.buried(wanted):
+        if wanted in self._unwanted:
             self.tally.note(left_out(draft.place, "unwanted"))
             return True
         path = self._homes.free_path(draft)

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from nianlun.features.transfer import reading
-from nianlun.features.transfer.drafts import Draft, Home, Memory, Page, Place, Remark, Setting, document
+from nianlun.features.transfer.drafts import APART_FIELD, Draft, Home, Memory, Page, Place, Remark, Setting, document
 from nianlun.features.transfer.reading import Record, words
 from nianlun.model.entry import digest
 from nianlun.model.errors import BadInput
@@ -82,7 +82,7 @@ def read(card: Record, file: str) -> Iterator[Draft]:
     # By the card's own words, so that it is the same card in either container and either language.
     home = Home(name, apart=digest("\0".join(words(data, field).strip() for field in _V1_FIELDS[:3])))
     place = Place(file)
-    page = document(body, title=name, self_name=nickname, character=personality)
+    page = document(body, title=name, self_name=nickname, character=personality, **{APART_FIELD: home.apart})
     yield Page(place, "persona", "persona.md", page, home)
     aside = {field: texts for field in _SET_ASIDE if (texts := reading.strings(data.get(field)))}
     if aside:

@@ -83,9 +83,10 @@ def read_folder(root: Path, now: datetime) -> Iterator[Draft]:
 
 def _vault(files: Files, now: datetime) -> Iterator[Draft]:
     settings = parse_settings(decode(files[layout.SETTINGS](), layout.SETTINGS)[0], layout.SETTINGS)
+    texts: dict[tuple[str, str], str] = {}
     for name, load in files.items():
         if name and name != layout.SETTINGS and not name.startswith(".") and not name.endswith("/"):
-            yield from reading.guarded(Place(name), _file, load, now)
+            yield from reading.guarded(Place(name), _file, load, now, texts)
     for section, value in settings.model_dump(mode="json").items():
         flat = (
             {f"{section}.{key}": item for key, item in value.items()} if isinstance(value, dict) else {section: value}
@@ -106,7 +107,8 @@ def _is_safe(name: str) -> bool:
     }
 
 
-def _file(place: Place, load: Callable[[], bytes], now: datetime) -> Iterator[Draft]:
+def _file(place: Place, load: Callable[[], bytes], now: datetime, texts: dict[tuple[str, str], str]) -> Iterator[Draft]:
+    """`texts` holds the text that each persona's ids were first seen with."""
     name = place.file
     if not _is_safe(name):
         raise BadInput("store.outside")
@@ -133,7 +135,7 @@ def _file(place: Place, load: Callable[[], bytes], now: datetime) -> Iterator[Dr
     for item in parsed.items:
         entry = item.entry
         # A line that was copied with its id and then edited goes by an id of its own.
-        copied = entry.id in memories and memories[entry.id].text != entry.text
+        copied = texts.setdefault((entry.persona, entry.id), entry.text) != entry.text
         id = item.provisional_id if copied else entry.id
         carried = {field: getattr(entry, field) for field in _CARRIED}
         memory = Memory(Place(name, item.start + 1), id, entry.kind, entry.text, entry.at, carried, home, native=True)

@@ -128,7 +128,7 @@ def _blocks(body: str, first_line: int) -> Iterator[_Block]:
         title, item = _HEADING.match(line), _ITEM.match(line)
         if title or _RULE.fullmatch(line):
             heading, block = title[1].strip("# ") if title else heading, None
-        elif block and not item and (not gap or opened or line[0].isspace()):
+        elif block and not item and (not gap or (opened and not block.is_item) or line[0].isspace()):
             block.lines += [""] * gap + [line]
         else:
             block = _Block(number, heading, bool(item), [line])
