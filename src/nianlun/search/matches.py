@@ -90,7 +90,7 @@ class Matches:
     def _corrections(self) -> list[tuple[Entry, dict[str, float]]]:
         """Replaced memories that fit the question, each with the terms that its successor no longer has."""
         found = []
-        for old in entries_at(self._catalog, self._index, self._ranking.aside):
+        for old in entries_at(self._catalog, self._index, self._ranking.replaced):
             if old and old.replaced_by and (new := self._catalog.get(old.persona, old.replaced_by)):
                 gone = list(topic_of(fold(old.text)).difference(terms(new.text), _ANYBODY))
                 counts = np.array(self._index.frequencies([hashed(term) for term in gone]))

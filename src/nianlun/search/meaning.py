@@ -3,12 +3,13 @@
 import json
 import sqlite3
 import threading
-from collections.abc import Callable
+from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
+from nianlun.search.bearings import Bearings
 from nianlun.search.columns import embedded_text
-from nianlun.search.encoder import WEIGHTS, Encoder, encoder_folder
+from nianlun.search.encoder import WEIGHTS, Encoder, Floats, encoder_folder
 from nianlun.search.index import Index
 from nianlun.search.shelf import Shelf
 from nianlun.search.space import Space
@@ -23,16 +24,32 @@ _TEXTS = "SELECT n, text, meta FROM entries WHERE n IN (SELECT value FROM json_e
 Installed = tuple[Path, str]
 
 
+@dataclass(frozen=True, slots=True)
+class Model:
+    encoder: Encoder
+    bearings: Bearings
+
+
+@dataclass(frozen=True, slots=True)
+class Sense:
+    """A question's vectors, and what they are compared with."""
+
+    model: Model
+    space: Space
+    vectors: Floats
+
+
 @lru_cache(maxsize=1)
-def _shared(installed: Installed) -> Encoder:
+def _shared(installed: Installed) -> Model:
     """Vaults of one process share the encoder's 150 MB."""
-    return Encoder(installed[0])
+    encoder = Encoder(installed[0])
+    return Model(encoder, Bearings(encoder))
 
 
 class Meaning:
     def __init__(self, store: Store, shelf: Shelf) -> None:
         self._store, self._shelf = store, shelf
-        self.encoder: Encoder | None = None
+        self.model: Model | None = None
         self._loading = threading.Lock()
         self._damaged: Installed | None = None
         # Guarded, like the indexes, by the catalog's lock.
@@ -48,30 +65,28 @@ class Meaning:
     @property
     def available(self) -> bool:
         """Asked of the disk until the encoder is loaded, so one that is installed later needs no restart."""
-        return bool(self.encoder or self._installed())
+        return bool(self.model or self._installed())
 
-    def load(self, warm_up: Callable[[Encoder], object] | None = None) -> None:
-        """`warm_up` runs before any turn gets the encoder. A damaged one counts as absent until fetched again."""
-        if self.encoder:
+    def load(self) -> None:
+        """A damaged encoder counts as absent until fetched again."""
+        if self.model:
             return
         with self._loading:
-            if self.encoder or not (installed := self._installed()):
+            if self.model or not (installed := self._installed()):
                 return
             try:
-                encoder = _shared(installed)
+                model = _shared(installed)
                 erasures, vectors = self._erasures, Vectors(self._store.cache)
             except (ImportError, OSError, RuntimeError, ValueError, sqlite3.Error):
                 self._damaged = installed
                 return
             vectors.read()
-            if warm_up:
-                warm_up(encoder)
         with self._store.catalog.lock:
             if self._vectors or erasures != self._erasures:
                 vectors.close()
             else:
                 self._vectors = vectors
-            self.encoder = encoder
+            self.model = model
 
     def _open(self) -> Vectors:
         if not self._vectors:
@@ -86,13 +101,20 @@ class Meaning:
         space = self._spaces[persona] = space.updated(index, vectors) if space else Space(index, vectors)
         return space
 
+    def sense(self, persona: str, index: Index, vectors: Floats | None) -> Sense | None:
+        """None unless both the question and some memory have vectors."""
+        if not self.model or vectors is None:
+            return None
+        space = self.space(persona, index)
+        return Sense(self.model, space, vectors) if space.count else None
+
     def backlog(self, persona: str) -> int:
         with self._store.catalog.lock:
             return len(self.space(persona, self._shelf.current(persona)).missing)
 
     def embed_some(self, persona: str, worker: Worker | None = None) -> bool:
         """Embed a batch, the newest first. False when there is no more to do. A `worker` gives way to turns."""
-        assert self.encoder
+        assert self.model
         catalog = self._store.catalog
         with catalog.lock:
             space = self.space(persona, self._shelf.current(persona))
@@ -103,7 +125,7 @@ class Meaning:
         for n, text, meta in records:
             if worker and not worker.give_way():
                 break
-            made[n] = self.encoder.embed([embedded_text(text, json.loads(meta))])[0]
+            made[n] = self.model.encoder.embed([embedded_text(text, json.loads(meta))])[0]
         with catalog.lock, self._shelf.file_lock:
             # An entry that was erased meanwhile must leave no vector.
             still = [n for n, _, _ in catalog.rows(_TEXTS, json.dumps(list(made)))]

@@ -3,39 +3,47 @@
 A score of 1 is what the best match by words is worth. The weights are set by hand.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
-from nianlun.model.entry import RECORDS
+from nianlun.language.tokens import terms
+from nianlun.model.entry import RECORDS, Kind, State
 from nianlun.search import cues
 from nianlun.search.columns import among, within
-from nianlun.search.encoder import Floats
 from nianlun.search.index import Index
-from nianlun.search.postings import Array
+from nianlun.search.meaning import Sense
+from nianlun.search.postings import Array, hashed
 from nianlun.search.question import Question
 from nianlun.search.space import Space
 from nianlun.search.words import Words, best, windows
 
 _POOL = 100
 # For each standard deviation: of the plain cosine, of the centred one, and of the best clause's.
-_PLAIN, _CENTRED, _CLAUSE = 0.15, 0.2, 0.2
+_PLAIN, _CENTRED, _CLAUSE = 0.15, 0.1, 0.2
 # A row that still waits for its vector is taken to mean what its words suggest.
 _UNEMBEDDED = 1.5
 # Below this cosine, a row that shares no word, date or speaker with the query is no match at all.
 _FAINT = 0.45
-_WHOLE_TOPIC = 0.5
-_LIKE_THE_BEST, _BEST_FEW = 0.5, 5
-_STANDING, _SAME_OCCASION = 0.5, 0.8
-_DATE, _DATE_OF_STANDING, _TOLD_AFTERWARDS, _DAYS_AFTERWARDS = 3.0, 0.4, 0.6, 8
+_WHOLE_TOPIC = 1.0
+_WORDS_OF_THE_BEST, _HOP_CHARS, _HOP_POSTINGS = 0.3, 200, 10_000
+_BLAND = 2.5
+# Terms that are not part of the topic, and single characters, say less than their rarity suggests.
+_OFF_TOPIC, _CHARACTER = 0.5, 0.8
+_DIARY: tuple[Kind, ...] = ("diary",)
+_LIKE_THE_BEST, _BEST_FEW = 1.0, 5
+_STANDING, _SAME_OCCASION = 0.6, 0.8
+_DATE, _DATE_OF_STANDING, _TOLD_AFTERWARDS, _DAYS_AFTERWARDS = 2.5, 0.4, 0.6, 8
 _SPEAKER = 0.8
-_MEANING_AROUND = np.array([0.75, 0.25, 0.12, 0.12, 0.05], np.float32)
-_SESSION_WORDS, _SESSION_MEANING = 0.3, 0.2
+_MEANING_AROUND = np.array([0.6, 0.3, 0.15, 0.15, 0.1], np.float32)
+_SESSION_WORDS, _SESSION_MEANING = 0.3, 0.4
 _MANNER = {cues.QUESTION: -0.3, cues.DATED: 0.25, cues.OWN: 0.15, cues.ADDRESSED: -0.2}
 _TELLS_WHEN, _LENGTH = 0.2, 0.15
-# Rows are twins when they differ in at most this share of their terms. Each further twin keeps less of its score.
-_TWINS, _TWIN_KEEPS, _TWIN_FLOOR = 0.15, 0.85, 0.3
+# Rows are twins when they differ in at most this share of their terms. Past a few, a twin keeps little of its score.
+_TWINS, _TWINS_KEPT, _TWIN_KEEPS = 0.2, 4, 0.3
 _SKETCH_READABLE = 64
+_REPLACED: tuple[State, ...] = ("replaced",)
 _OUT = -np.inf
 
 
@@ -54,20 +62,17 @@ class Ranking:
     dated: Array
     spoken: Array
     rarity: Array
-    # The best rows that were not allowed, among those asked for as `aside`.
-    aside: Array
+    # The replaced memories that fit best, whether allowed or not.
+    replaced: Array
 
 
-@dataclass(frozen=True, slots=True)
-class Sense:
-    """The question's vectors, and the space that they are compared in."""
-
-    space: Space
-    vectors: Floats
-
-
-def rank(index: Index, question: Question, sense: Sense | None, allowed: Array, aside: Array, count: int) -> Ranking:
-    words = Words(index, question.hashes)
+def rank(
+    index: Index, question: Question, sense: Sense | None, allowed: Array, count: int, text_of: Callable[[int], str]
+) -> Ranking:
+    weights = [
+        _OFF_TOPIC if term not in question.topic else _CHARACTER if len(term) == 1 else 1 for term in question.terms
+    ]
+    words = Words(index, question.hashes, weights)
     by_words = words.scores()
     top_words = float((by_words * allowed).max()) or 1.0
     by_words /= top_words
@@ -75,7 +80,7 @@ def rank(index: Index, question: Question, sense: Sense | None, allowed: Array, 
     by_date, by_speaker = _by_date(index, question), _by_speaker(index, question, words)
     rough = by_words + by_meaning + by_date + by_speaker
     found = (by_words > 0) | (cosines[0] > _FAINT) | (by_date > 0) | (by_speaker > 0)
-    set_aside = np.flatnonzero(aside & found)
+    replaced = np.flatnonzero(among(index["sort"], states=_REPLACED) & found)
     rows = _pool(index, rough, np.flatnonzero(allowed & found), max(_POOL, 2 * count))
     if index.has_turns:
         rows = np.unique(np.concatenate([rows, windows(index, rows[: _POOL // 4]).ravel()]))
@@ -91,14 +96,17 @@ def rank(index: Index, question: Question, sense: Sense | None, allowed: Array, 
     elif not question.spans and len(rows):
         scores += _SAME_OCCASION * _same_occasion(index, rows, scores)
     if sense and len(rows) > _BEST_FEW:
+        scores -= _BLAND * sense.space.blandness(rows, sense.model.bearings)
         scores += _LIKE_THE_BEST * _like_the_best(sense.space, rows, scores)
+    if len(rows) > _BEST_FEW:
+        scores += _WORDS_OF_THE_BEST * _sharing_words(index, rows, scores.argmax(), text_of)
     order = best(scores, max(_POOL // 2, 2 * count))
     scores = scores[order] * _kept_by_twins(_twins(index, rows[order]).sum(axis=1), scores[order])
     again = (-scores).argsort(kind="stable")[:count]
     order, rows = order[again], rows[order[again]]
     return Ranking(
         rows, scores[again], counts[:, order] > 0, covers[order], cosines[:, rows], by_date[rows] > 0,
-        by_speaker[rows] > 0, words.rarity, set_aside[best(rough[set_aside], _BEST_FEW)],
+        by_speaker[rows] > 0, words.rarity, replaced[best(rough[replaced], _BEST_FEW)],
     )  # fmt: skip
 
 
@@ -168,7 +176,7 @@ def _twins(index: Index, rows: Array) -> Array:
 
 
 def _kept_by_twins(twins: Array, scores: Array) -> Array:
-    return np.where(scores > 0, _TWIN_FLOOR + (1 - _TWIN_FLOOR) * _TWIN_KEEPS ** (twins**2.0), 1)
+    return np.where((scores > 0) & (twins >= _TWINS_KEPT), _TWIN_KEEPS, 1)
 
 
 def _in_dialogue(index: Index, question: Question, words: Words, rows: Array, by_meaning: Array) -> tuple[Array, Array]:
@@ -209,9 +217,20 @@ def _covers(index: Index, question: Question, words: Words, counts: Array, spoke
 
 def _same_occasion(index: Index, rows: Array, scores: Array) -> Array:
     """If the best match is a diary line, so are the others of that day and of the days on either side."""
-    diary, days, leader = among(index["sort"][rows], ("diary",)), index["day"][rows], scores.argmax()
+    diary, days, leader = among(index["sort"][rows], _DIARY), index["day"][rows], scores.argmax()
     same: Array = diary & diary[leader] & (np.abs(days - days[leader]) <= 1)
     return same / max(1, same.sum() / _BEST_FEW)
+
+
+def _sharing_words(index: Index, rows: Array, leader: np.intp, text_of: Callable[[int], str]) -> Array:
+    """A second hop by words: the best match may give the name under which the rest of the answer is kept."""
+    hashes = [hashed(term) for term in dict.fromkeys(terms(text_of(rows[leader])[:_HOP_CHARS]))]
+    gains = Words(index, hashes, budget=_HOP_POSTINGS).scores()[rows]
+    own, gains[leader] = gains[leader], 0
+    gains[leader] = gains.max()
+    # Measured against the nearest row, unless even that shares little.
+    scaled: Array = gains / (max(gains[leader], own / 4) or 1)
+    return scaled
 
 
 def _like_the_best(space: Space, rows: Array, scores: Array) -> Array:

@@ -3,17 +3,14 @@
 A high rank says nothing about that: some memory is always the closest. So this looks at absolute evidence.
 """
 
-import tomllib
 from dataclasses import replace
 from datetime import date
-from functools import lru_cache
-from pathlib import Path
 
 import numpy as np
 
 from nianlun.language.tokens import is_unspaced, spellings
-from nianlun.search.encoder import Encoder, Floats
 from nianlun.search.index import Index
+from nianlun.search.meaning import Sense
 from nianlun.search.postings import Array
 from nianlun.search.question import Question, parse, size, topic_of
 from nianlun.search.ranking import Ranking
@@ -21,45 +18,18 @@ from nianlun.search.ranking import Ranking
 _LEADERS = 3
 # Evidence is the best cosine, plus these shares of how personal the message is and of how much of it is matched.
 _PERSONAL, _COVERED, _SPEAKS_OF_SELF = 0.6, 0.28, 0.06
-_ENOUGH = 0.74
+# Being personal is not enough: a memory must fit as well.
+_MOST_PERSONAL = 0.1
+_ENOUGH = 0.735
 # Among many memories some are close by chance: this much more is asked for each tenfold past `_FEW`.
 _CROWD, _FEW = 0.02, 150
 # A shared name counts for it. Turns of old chats count against it, since any chat resembles another.
 _NAMES, _CHATTY = 0.06, 0.06
-_SMALL_TALK = 0.85
 # What words alone must cover: of any message, of one about the speaker, and of one clause of a long message.
-_COVERS, _COVERS_OF_SELF, _COVERS_OF_CLAUSE = 0.6, 0.3, 0.5
+_COVERS, _COVERS_OF_SELF, _COVERS_OF_CLAUSE = 0.5, 0.2, 0.35
 _WHOLE, _RARE = 0.95, 3.0
-_BEHIND_THE_BEST, _COSINE_BEHIND = 1.6, 0.16
+_BEHIND_THE_BEST, _COSINE_BEHIND = 2.0, 0.16
 _FOLLOW_UP_SIZE = 36
-
-
-class Bearings:
-    """Where personal messages, general questions and small talk lie for this encoder."""
-
-    def __init__(self, encoder: Encoder) -> None:
-        examples = tomllib.loads(Path(__file__).with_name("examples.toml").read_text(encoding="utf-8"))
-        personal, general = (encoder.embed(examples[sort]).mean(axis=0) for sort in ("personal", "general"))
-        self._encoder = encoder
-        self._axis = (personal - general) / np.linalg.norm(personal - general)
-        self._middle = float(self._axis @ (personal + general)) / 2
-        self._small_talk = encoder.embed(examples["small_talk"])
-
-    def personal(self, vector: Floats) -> float:
-        """Above zero for a message about the user's own affairs, below for one that anybody might send."""
-        return float(self._axis @ vector) - self._middle
-
-    def is_uncommon(self, term: str, question: Question) -> bool:
-        """Whether it is a word that the encoder's vocabulary lacks, as names mostly are."""
-        return len(term) > 1 and not self._encoder.knows(spellings(question.folded).get(term, term))
-
-    def is_small_talk(self, vector: Floats) -> bool:
-        return bool((self._small_talk @ vector).max() > _SMALL_TALK)
-
-
-@lru_cache(maxsize=1)
-def bearings_of(encoder: Encoder) -> Bearings:
-    return Bearings(encoder)
 
 
 def after(previous: str, question: Question, today: date) -> Question:
@@ -73,7 +43,7 @@ def after(previous: str, question: Question, today: date) -> Question:
 
 def is_idle(question: Question) -> bool:
     """Whether it has no topic and asks about no date: 好的, go on."""
-    return not question.topic and not (question.spans and (question.shows("happenings") or question.shows("asks")))
+    return not question.topic and not (question.spans and question.shows("happenings"))
 
 
 def follows_up(question: Question) -> bool:
@@ -83,9 +53,7 @@ def follows_up(question: Question) -> bool:
     return question.shows("follow_up") or (len(question.topic) <= 1 and question.shows("asks"))
 
 
-def worthwhile(
-    index: Index, question: Question, ranking: Ranking, bearings: Bearings | None, vector: Floats | None
-) -> Array:
+def worthwhile(index: Index, question: Question, ranking: Ranking, sense: Sense | None) -> Array:
     """The places in the ranking that are worth injecting."""
     if not len(ranking.rows):
         return ranking.rows
@@ -93,21 +61,25 @@ def worthwhile(
     if question.spans and question.shows("happenings") and len(question.topic) <= 3 and ranking.dated.any():
         return np.flatnonzero(ranking.dated)
     by_words = _by_words(index, question, ranking, strict=bool(ranking.cosines[0, 0]))
-    if bearings and vector is not None and _evidence(index, question, ranking, bearings, vector) > 0:
+    if sense and _evidence(index, question, ranking, sense) > 0:
         cosines = ranking.cosines.max(axis=0)
         return np.flatnonzero(by_words | near & (cosines >= cosines.max() - _COSINE_BEHIND))
     return np.flatnonzero(by_words & near)
 
 
-def _evidence(index: Index, question: Question, ranking: Ranking, bearings: Bearings, vector: Floats) -> float:
+def _evidence(index: Index, question: Question, ranking: Ranking, sense: Sense) -> float:
     """Above zero when the best rows fit the message well enough."""
+    bearings, vector = sense.model.bearings, sense.vectors[0]
     if bearings.is_small_talk(vector):
         return -1
     found = float(ranking.cosines[0, :_LEADERS].max() + _COVERED * ranking.covers[:_LEADERS].max())
-    found += _PERSONAL * bearings.personal(vector) + _SPEAKS_OF_SELF * question.shows("self")
+    found += min(_PERSONAL * bearings.personal(vector) + _SPEAKS_OF_SELF * question.shows("self"), _MOST_PERSONAL)
     leaders = ranking.holds[:, :_LEADERS][:, index["chat"][ranking.rows[:_LEADERS]] == 0]
-    shared = [question.terms[place] for place in leaders.any(axis=1).nonzero()[0].tolist()]
-    if not question.clauses and any(bearings.is_uncommon(term, question) for term in shared if term in question.topic):
+    shared = question.topic.intersection(question.terms[place] for place in np.flatnonzero(leaders.any(axis=1)))
+    spelled = {} if question.clauses else spellings(question.folded)
+    # Names are mostly words that the encoder's vocabulary lacks.
+    names = (term for term in shared if len(term) > 1 and not sense.model.encoder.knows(spelled.get(term, term)))
+    if not question.clauses and any(names):
         found += _NAMES
     if not leaders.shape[1] and not ranking.spoken[0]:
         found -= _CHATTY
@@ -126,6 +98,8 @@ def _by_words(index: Index, question: Question, ranking: Ranking, *, strict: boo
     shared = ranking.holds[words].sum(axis=0)
     needed = _COVERS_OF_SELF if question.shows("self") else _COVERS
     sure |= standing & ((ranking.covers > _WHOLE) | (shared > 0) & (ranking.covers >= needed))
+    if question.shows("self"):
+        sure |= standing & (ranking.covers >= _COVERS)
     sure |= (shared + ranking.spoken >= 3) & (ranking.covers >= _COVERS)
     for clause in question.clauses:
         topic = topic_of(clause)

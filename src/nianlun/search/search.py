@@ -16,10 +16,10 @@ from nianlun.search.encoder import Floats
 from nianlun.search.index import Index
 from nianlun.search.matches import Match as Match
 from nianlun.search.matches import Matches, entries_at, linking_to
-from nianlun.search.meaning import Meaning
+from nianlun.search.meaning import Meaning, Sense
 from nianlun.search.postings import Array, hashed
 from nianlun.search.question import Question, narrowed, parse
-from nianlun.search.ranking import Ranking, Sense, rank
+from nianlun.search.ranking import Ranking, rank
 from nianlun.search.shelf import Shelf
 from nianlun.search.usage import UNUSED, Usage, strength
 from nianlun.search.words import Words, best
@@ -32,7 +32,6 @@ _STATEMENTS = tuple(kind for kind in MEMORY_KINDS if kind not in RECORDS)
 _WAITED_FOR, _SLIPPED_IN = 512, 4
 # Fading and the like can only reorder the rows that are fetched.
 _SPARE = 5
-_REPLACED: tuple[State, ...] = ("replaced",)
 _MOST_RELATED = 8
 _PREVIOUS_CHARS = 60
 _NEAREST_POSTINGS = 20_000
@@ -62,9 +61,8 @@ class Search:
         self._meaning = Meaning(store, self._shelf)
         self._worker = Worker(self._work)
         self._opened_usage: Usage | None = None
-        # What the background is to do beyond merging. A command that only writes asks for neither.
+        # Whether the background is to do more than merge. A command that only writes never asks for it.
         self._wants_vectors = False
-        self._wants_all = False
 
     @property
     def _usage(self) -> Usage:
@@ -90,7 +88,7 @@ class Search:
                 allowed = _allowed(index, scope)
                 if not allowed.any():
                     return []
-                ranking = self._rank(persona, index, question, vectors, allowed, limit + _SPARE)
+                ranking = self._rank(index, question, self._meaning.sense(persona, index, vectors), allowed, limit)
                 matches = Matches(self._store, self._usage, index, question, ranking)
                 return matches.at(np.arange(len(ranking.rows)), allowed, now, limit, injecting=False)
 
@@ -107,7 +105,7 @@ class Search:
     def related(self, persona: str, message: str, previous: str = "") -> list[Match]:
         """Live memories worth injecting for a message, best first; none when nothing fits. Never waits."""
         now = self._store.now()
-        if not self._wants_all:
+        if not self._wants_vectors:
             self.catch_up(wait=False)
         with self._worker.turn():
             question = parse(message, now.date())
@@ -123,19 +121,24 @@ class Search:
         if previous:
             question = relevance.after(previous, question, now.date())
         question, vectors = self._prepared(persona, question, _SLIPPED_IN)
-        encoder = self._meaning.encoder
-        bearings = relevance.bearings_of(encoder) if encoder and vectors is not None else None
         with self._lock:
             index = self._index(persona)
             allowed = among(index["sort"], states=LIVE) & (index["until"] >= now.toordinal())
             if not allowed.any():
                 return []
-            ranking = self._rank(persona, index, question, vectors, allowed, _MOST_RELATED + _SPARE)
-            fitting = relevance.worthwhile(index, question, ranking, bearings, None if vectors is None else vectors[0])
+            sense = self._meaning.sense(persona, index, vectors)
+            ranking = self._rank(index, question, sense, allowed, _MOST_RELATED)
+            fitting = relevance.worthwhile(index, question, ranking, sense)
             if not len(fitting):
                 return []
             matches = Matches(self._store, self._usage, index, question, ranking)
             return matches.at(fitting, allowed, now, _MOST_RELATED, injecting=True)
+
+    def _rank(self, index: Index, question: Question, sense: Sense | None, allowed: Array, limit: int) -> Ranking:
+        def text_of(row: int) -> str:
+            return self._store.catalog.value("SELECT text FROM entries WHERE n = ?", int(index["n"][row])) or ""
+
+        return rank(index, question, sense, allowed, limit + _SPARE, text_of)
 
     def _index(self, persona: str) -> Index:
         index = self._shelf.current(persona)
@@ -148,28 +151,21 @@ class Search:
         if question.is_wide:
             with self._lock:
                 question = narrowed(question, self._index(persona))
-        encoder = self._meaning.encoder
-        backlog = self._meaning.backlog(persona) if encoder else 0
-        if backlog > embedded_now or (not encoder and self._meaning.available):
+        model = self._meaning.model
+        backlog = self._meaning.backlog(persona) if model else 0
+        if backlog > embedded_now or (not model and self._meaning.available):
             self._wants_vectors = True
             self._worker.wake()
-        if not encoder or self._in_transaction():
+        if not model or self._in_transaction():
             return question, None
         while 0 < backlog <= embedded_now and self._meaning.embed_some(persona):
             backlog = self._meaning.backlog(persona)
-        return question, encoder.embed([question.wording, *question.clauses])
+        return question, model.encoder.embed([question.wording, *question.clauses])
 
     def _in_transaction(self) -> bool:
         """Whether this thread is. Another's would have held the lock."""
         with self._lock:
             return self._store.transaction is not None
-
-    def _rank(
-        self, persona: str, index: Index, question: Question, vectors: Floats | None, allowed: Array, count: int
-    ) -> Ranking:
-        space = None if vectors is None else self._meaning.space(persona, index)
-        sense = Sense(space, vectors) if space and space.count and vectors is not None else None
-        return rank(index, question, sense, allowed, among(index["sort"], states=_REPLACED), count)
 
     def nearest(self, persona: str, text: str, limit: int) -> list[Entry]:
         """Live memories, records aside, that share most words with `text`. The encoder has no part in it."""
@@ -178,7 +174,9 @@ class Search:
             if not catalog.count(persona, _STATEMENTS):
                 return []
             index = self._index(persona)
-            scores = Words(index, [hashed(term) for term in sorted(set(terms(text)))], _NEAREST_POSTINGS).scores()
+            scores = Words(
+                index, [hashed(term) for term in sorted(set(terms(text)))], budget=_NEAREST_POSTINGS
+            ).scores()
             rows = np.flatnonzero(scores > 0)
             rows = rows[among(index["sort"][rows], _STATEMENTS, LIVE)]
             return self._entries(index, rows[best(scores[rows], limit)])
@@ -208,15 +206,15 @@ class Search:
 
     def catch_up(self, *, wait: bool) -> None:
         """Index and embed what is new: now, or in the background."""
-        self._wants_vectors = self._wants_all = True
+        self._wants_vectors = True
         if not wait:
             self._worker.wake()
             return
-        self._meaning.load(relevance.bearings_of)
+        self._meaning.load()
         for persona in self._shelf.personas():
             with self._lock:
                 self._index(persona)
-            while self._meaning.encoder and self._meaning.embed_some(persona):
+            while self._meaning.model and self._meaning.embed_some(persona):
                 pass
 
     def _work(self) -> None:
@@ -224,7 +222,7 @@ class Search:
         for persona in self._shelf.overdue():
             self._shelf.merge(persona)
         if self._wants_vectors and worker.give_way():
-            self._meaning.load(relevance.bearings_of if self._wants_all else None)
+            self._meaning.load()
         active = self._store.settings.persona
         personas = sorted(self._shelf.personas() if self._wants_vectors else (), key=lambda name: name != active)
         for persona in personas:
@@ -233,7 +231,7 @@ class Search:
                     self._shelf.current(persona)
         # One process at a time, or each would embed the same backlog.
         with suppress(Timeout), FileLock(self._store.cache / "embedding.lock", timeout=0):
-            for persona in personas if self._meaning.encoder else ():
+            for persona in personas if self._meaning.model else ():
                 while worker.give_way() and self._meaning.embed_some(persona, worker):
                     for overdue in self._shelf.overdue():
                         self._shelf.merge(overdue)
@@ -258,7 +256,7 @@ class Search:
     def status(self) -> SearchStatus:
         if not self._meaning.available:
             return SearchStatus("absent")
-        if not self._meaning.encoder and self._wants_vectors:
+        if not self._meaning.model and self._wants_vectors:
             self._worker.wake()
             return SearchStatus("loading")
         backlog = sum(self._meaning.backlog(persona) for persona in self._shelf.personas())

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 import simsimd
 
+from nianlun.search.bearings import Bearings
 from nianlun.search.columns import DROPPED
 from nianlun.search.encoder import Floats
 from nianlun.search.index import Index
@@ -87,6 +88,16 @@ class Space:
         mean = sample.sum(axis=1, keepdims=True) / np.float32(len(self._sample))
         spread = np.sqrt(np.square(sample - mean).sum(axis=1, keepdims=True) / np.float32(len(self._sample)))
         found: Floats = (values - mean) / np.maximum(spread, np.float32(_LEAST_SPREAD))
+        return found
+
+    def blandness(self, rows: Array, bearings: Bearings) -> Floats:
+        """Above the mean of these rows; zero for a row that has no vector. Worked out once for each."""
+        slots = self.slots[rows]
+        embedded = slots[slots >= 0]
+        known = self.vectors.blandness
+        if len(new := embedded[np.isnan(known[embedded])]):
+            known[new] = bearings.blandness(self.vectors.matrix[new])
+        found: Floats = np.where(slots >= 0, known[slots] - known[embedded].sum() / max(len(embedded), 1), 0)
         return found
 
     def centred(self, rows: Array) -> Floats:

@@ -41,6 +41,8 @@ class Vectors:
         self._slots: dict[int, int] = {}
         self._matrix = np.empty((0, WIDTH), np.int8)
         self._scales = np.empty(0, np.float32)
+        # By slot, and not a number until somebody has worked it out.
+        self.blandness = np.empty(0, np.float32)
         self.keys: list[int] = []
 
     @property
@@ -94,6 +96,7 @@ class Vectors:
             # Pages that are never written take no memory.
             self._matrix = np.empty((size + size // 4 + _SPARE, WIDTH), np.int8)
             self._scales = np.empty(len(self._matrix), np.float32)
+            self.blandness = np.full(len(self._matrix), np.nan, np.float32)
             self._matrix[: len(old)], self._scales[: len(old)] = old, scales
 
     def _append(self, keys: list[int], matrix: Array) -> None:

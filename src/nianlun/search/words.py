@@ -38,11 +38,14 @@ def windows(index: Index, rows: Array) -> Array:
 class Words:
     """What one query's terms find in the index."""
 
-    def __init__(self, index: Index, terms: Sequence[int], budget: int = _POSTINGS_READ) -> None:
+    def __init__(
+        self, index: Index, terms: Sequence[int], weights: Sequence[float] | float = 1, budget: int = _POSTINGS_READ
+    ) -> None:
         self._index, self._size = index, len(terms)
         found = index.lookup(terms, budget)
         self.frequencies = np.bincount(found.which, minlength=len(terms))
         self.rarity = rarity(index, self.frequencies)
+        self._weights = self.rarity * weights
         self.named = [place for place, term in enumerate(terms) if term in index.speakers]
         if self.named:
             # In a dialogue a name is mostly said by the other speaker, in greeting.
@@ -59,7 +62,7 @@ class Words:
     def scores(self) -> Array:
         """BM25 of every row."""
         found = self._found
-        weights = self._saturated(found.counts, self._index["length"][found.rows]) * self.rarity[found.which]
+        weights = self._saturated(found.counts, self._index["length"][found.rows]) * self._weights[found.which]
         return np.bincount(found.rows, weights, self._index.size).astype(np.float32)
 
     def _gathered(self, wanted: Array, owners: Array) -> Array:
@@ -81,12 +84,12 @@ class Words:
         """BM25 of each row as if it also held some of its neighbours' words. `counts` are the window's."""
         lent = _LENT[:, None] * (window >= 0)
         lengths = (self._index["length"][window] * lent).sum(axis=0) / lent.sum(axis=0)
-        scores: Array = self.rarity @ self._saturated((counts * lent).sum(axis=1), lengths)
+        scores: Array = self._weights @ self._saturated((counts * lent).sum(axis=1), lengths)
         return scores
 
     def in_session(self, rows: Array) -> Array:
         """How much of the query the whole chat of each row covers."""
         sessions = self._index["session"]
         counts = self._gathered(sessions[rows], sessions[self._found.rows])
-        scores: Array = self.rarity @ (counts / (counts + _K1))
+        scores: Array = self._weights @ (counts / (counts + _K1))
         return scores
