@@ -48,6 +48,14 @@ _WEB_REPAIR = """
           + '@deepseek-ai/dsh-host-directory-picker-browse/lib/index.js' })
     }), false)
 """
+_TURN_INSIDE = """
+const { chat, text, meta } = values
+const { provider, model } = ctx.get('agentDefaultModel').currentSelection()
+const setup = async (inner) => void (meta.agentPreset && (await ctx.get('agentPresets').mount(inner, meta.agentPreset)))
+const { agent } = await ctx.get('agents').create({ sessionId: chat, meta, agentOptions: { provider, model }, setup })
+agent.followup({ id: crypto.randomUUID(), role: 'user', content: [{ type: 'text', text }], source: { kind: 'user' } })
+await agent.whenIdle()
+"""
 
 
 def until(condition, seconds=90):
@@ -103,6 +111,7 @@ class Dsh:
         self.workspace = root / "workspace"
         self.workspace.mkdir()
         self.model = MockModel()
+        self.model_name = "deepseek-v4-flash"
         self.config = {}
         self.rows = []
         self.env = {
@@ -116,6 +125,7 @@ class Dsh:
             "no_proxy": "127.0.0.1,localhost",
         }
         self._clock = root / "clock"
+        self._preludes = ""
         self.vault = nianlun.open(root / "记忆 vault")
         self._sdk = self._web = None
         self._known, self._live = set(), set()
@@ -134,13 +144,20 @@ class Dsh:
     def set_time(self, moment):
         """The engine's clock; call it once before the start. DSH still dates its logs by the real one."""
         write_whole(self._clock, moment.isoformat().encode())
-        self.config["command"] = [sys.executable, "-P", str(_HERE / "dsh_engine.py"), str(self._clock)]
+        self.run_engine_after("")
+
+    def run_engine_after(self, code):
+        """Have the engine process run this Python first, to give it a fault or to look inside it."""
+        self._preludes += code + "\n"
+        script = str(_HERE / "dsh_engine.py")
+        self.config["command"] = [sys.executable, "-P", script, self._preludes, str(self._clock)]
 
     def start(self, *, ready=True):
         """With `ready`, waits for the engine however loaded the machine is, so that no first turn misses it."""
         if self._sdk or self._web:
             return
         self._sdk = DeepSeekHarness(
+            model=self.model_name,
             dsh_home=str(self.home),
             cwd=str(self.workspace),
             patches=(self._patch(answers=True),),
@@ -204,14 +221,19 @@ class Dsh:
             self.model.close()
             self.vault.close()
 
-    def say(self, chat, text, *script):
+    def say(self, chat, text, *script, ends="completed"):
         """One whole turn. The model answers with `script`, and then with "ok"."""
         self._open(chat)
         self.model.script(*script)
         before = len(self.model.sent(chat))
         result = self._sdk.run(text, session_id=chat)
-        assert result.finish_reason == "completed", result.events[-2:]
+        assert result.finish_reason == ends, result.events[-2:]
         return Turn(self.model.sent(chat)[before:], result.events)
+
+    def turn_inside(self, chat, text, **header):
+        """The first turn of a chat that the SDK cannot make: one with `agentPreset` or `parentSession`."""
+        self.run(_TURN_INSIDE, chat=chat, text=text, meta={"cwd": str(self.workspace), **header})
+        return self.model.sent(chat)[0]
 
     def command(self, chat, line, *, kind="success"):
         self._open(chat)

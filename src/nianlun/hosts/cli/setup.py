@@ -14,8 +14,8 @@ from typing import Annotated, Literal, get_args
 
 import typer
 
+from nianlun.api import show
 from nianlun.api.vault import Vault
-from nianlun.hosts import show
 from nianlun.hosts.cli.terminal import (
     JsonOption,
     VaultOption,
@@ -209,7 +209,7 @@ def uninstall(yes: YesOption = False, vault: VaultOption = None, as_json: JsonOp
 
 def _clear(path: Path, vaults: list[Path]) -> None:
     """Delete `path`, but for a vault or its backups that the owner keeps inside it. No link is followed."""
-    kept = [folder for root in vaults for folder in (root, root.with_name(f"{root.name}-backups"))]
+    kept = [folder for root in vaults for folder in (root, places.backups_folder(root))]
     try:
         if path.resolve() in kept:
             return

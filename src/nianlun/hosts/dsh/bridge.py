@@ -19,7 +19,7 @@ from nianlun.hosts.dsh import commands, connection
 from nianlun.hosts.dsh.face import face_of, save_face
 from nianlun.hosts.dsh.host import DshHost
 from nianlun.hosts.dsh.rpc import Peer
-from nianlun.model.errors import BadInput, NianlunError, Refused
+from nianlun.model.errors import NianlunError, Refused
 from nianlun.model.settings import Settings
 from nianlun.model.words import speaking
 from nianlun.store import places
@@ -47,6 +47,7 @@ class Bridge:
         self._lock = threading.Lock()
         self._vault: Vault | None = None
         self._published: Settings | None = None
+        self._starting = True
         self._closing = ExitStack()
         self._chores = Chores(self._current).__enter__()
 
@@ -54,6 +55,8 @@ class Bridge:
         methods: dict[str, Callable[..., Any]] = {
             "hello": self._hello,
             "context": self._context,
+            "replied": self._replied,
+            "compacted": self._compacted,
             "tool": self._tool,
             "command": self._command,
             "panel": self._panel,
@@ -70,11 +73,10 @@ class Bridge:
     def _current(self) -> Vault:
         """The vault where it is now. One that was moved stays open for the requests that are still using it."""
         with self._lock:
-            path = getattr(places, "followed", Path)(
-                places.locate(self._given or connection.pinned_vault(self._plugin))
-            )
+            path = places.followed(places.locate(self._given or connection.pinned_vault(self._plugin)))
             if self._vault is None or self._vault.path != path:
                 self._vault = self._closing.enter_context(Vault(path, now=self._now, host=self._host))
+                self._vault.serve(lambda call: call.engine.search.catch_up(wait=False))
             settings = self._vault.serve(lambda call: call.settings)
             if settings is not self._published:
                 self._publish(self._vault, settings)
@@ -114,17 +116,26 @@ class Bridge:
     ) -> dict[str, Any] | None:
         if not self._serves(who["preset"]):
             return None
-        # Just after a start, a short wait gets the first question recall by meaning instead of by words alone.
-        while vault.engine.search.status().encoder == "loading" and time.time() < deadline / 1000 - _RESERVE_SECONDS:
-            time.sleep(0.02)
+        self._await_encoder(vault, deadline / 1000 - _RESERVE_SECONDS)
         taken = self._chat(vault, who).context(message, in_context=in_context, turn=turn)
         return {"text": taken.text, "sent": taken.sent}
 
-    def _tool(self, vault: Vault, who: Who, name: str, arguments: object) -> str:
+    def _await_encoder(self, vault: Vault, until: float) -> None:
+        """Just after a start, a short wait gets the first question recall by meaning instead of by words alone."""
+        while self._starting and time.time() < until:
+            self._starting = vault.engine.search.status().encoder == "loading"
+            time.sleep(0.02 * self._starting)
+
+    def _replied(self, vault: Vault, who: Who, text: str) -> None:
+        if self._serves(who["preset"]):
+            self._chat(vault, who).replied(text)
+
+    def _compacted(self, vault: Vault, who: Who) -> None:
+        self._chat(vault, who).compacted()
+
+    def _tool(self, vault: Vault, who: Who, name: str, arguments: dict[str, Any]) -> str:
         if not self._serves(who["preset"]):
             raise Refused("dsh.preset_left_out")
-        if not isinstance(arguments, dict):
-            raise BadInput("dsh.not_an_object")
         return self._chat(vault, who).call_or_raise(name, arguments)
 
     def _command(self, vault: Vault, who: Who, line: str, lost: list[str]) -> str:

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, get_args
+from typing import get_args
 
 from nianlun.api.chat import Chat
+from nianlun.api.show import plain
 from nianlun.api.vault import Vault
-from nianlun.hosts.show import plain
+from nianlun.features.inbox import Item
 from nianlun.language.secrets import mask
 from nianlun.language.shorten import one_line
 from nianlun.model.errors import BadInput
@@ -15,6 +16,7 @@ from nianlun.model.words import chapter, say
 
 _ROWS = 10
 _ROW_CHARS = 200
+_INBOX_USAGE = "inbox accept ID | inbox reject ID | inbox keep ID"
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,9 +51,9 @@ def _english(word: str) -> str:
     return next((entry["en"] for entry in words if entry["zh"] == word), word.lower())
 
 
-def _rows(lines: Sequence[str]) -> str:
-    more = [say("dsh.more", count=len(lines) - _ROWS)] if len(lines) > _ROWS else []
-    return "\n".join([*(one_line(line, _ROW_CHARS) for line in lines[:_ROWS]), *more]) or say("cli.nothing")
+def _row(typed: Typed, text: str) -> str:
+    """Masked before it is cut, since half a secret would not be recognised."""
+    return one_line(mask(text, typed.vault.engine.store.settings.secret_patterns), _ROW_CHARS)
 
 
 def _status(typed: Typed) -> str:
@@ -64,7 +66,8 @@ def _status(typed: Typed) -> str:
 
 
 def _search(typed: Typed) -> str:
-    return _rows([plain(hit) for hit in typed.chat.command("recall", query=typed.rest, limit=_ROWS)])
+    hits = typed.chat.command("recall", query=typed.rest, limit=_ROWS)
+    return plain([_row(typed, plain(hit)) for hit in hits])
 
 
 def _undo(typed: Typed) -> str:
@@ -132,18 +135,24 @@ def _inbox(typed: Typed) -> str:
     verb, *ids = typed.rest.split() or [""]
     match _english(verb), ids:
         case "", _:
-            return _waiting(typed.chat)
+            return _waiting(typed)
         case "accept" | "reject" as decision, [_, *_]:
             return plain(typed.chat.command(f"inbox.{decision}", ids=ids))
-        case "keep", [conflict, *kept] if kept:
-            return plain(typed.chat.command("conflict.resolve", id=conflict, keep=kept))
+        case "keep", [side, *_]:
+            return plain(typed.chat.command("conflict.resolve", id=side, keep=ids))
         case _:
-            raise BadInput("dsh.usage", usage="inbox [accept ID… | reject ID… | keep CONFLICT ID…]")
+            raise BadInput("dsh.usage", usage=_INBOX_USAGE)
 
 
-def _waiting(chat: Chat) -> str:
-    items: list[Any] = chat.command("inbox.list")
-    return _rows([plain(item) for item in items])
+def _waiting(typed: Typed) -> str:
+    items: list[Item] = typed.chat.command("inbox.list", limit=_ROWS + 1)
+    lines = []
+    for item in items[:_ROWS]:
+        lines.append(f"{item.id}  {item.reason}")
+        sides = [plain(side) for side in item.others] if item.sort == "conflict" else [item.text]
+        lines += [f"    {_row(typed, side)}" for side in sides]
+    lines += [say("dsh.more")] * (len(items) > _ROWS)
+    return "\n".join([*lines, say("dsh.usage", usage=_INBOX_USAGE)]) if items else plain(items)
 
 
 _COMMANDS: dict[str, Callable[[Typed], str]] = {

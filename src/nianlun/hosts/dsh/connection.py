@@ -47,7 +47,7 @@ def pinned_vault(plugin: Path) -> Path | None:
         named = json.loads(read_bytes(plugin / _RECORD) or "{}").get("vault")
     except ValueError:
         return None
-    return getattr(places, "followed", Path)(Path(named)) if named else None
+    return places.followed(Path(named)) if named else None
 
 
 def is_current(plugin: Path) -> bool:

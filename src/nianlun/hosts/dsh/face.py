@@ -20,13 +20,13 @@ def face_of(vault: Vault, plugin: Path) -> dict[str, Any]:
     with speaking(settings.language):
         words = {key: say(f"dsh.{key}") for key in _WORDS}
     vaults = sorted({str(vault.path), *_earlier_vaults(plugin)})
-    backups = [_backups(Path(root)) for root in vaults]
+    backups = [places.backups_folder(Path(root)) for root in vaults]
     return {
         "tools": chat.tools(),
         "instructions": chat.instructions(),
         "words": words,
         "vaults": vaults,
-        "guarded": [*vaults, *map(str, (*backups, places.cache_home(), places.state_home(), plugin))],
+        "guarded": [*vaults, *map(str, (*backups, places.cache_home(), places.state_home()))],
         "only_presets": settings.dsh.only_presets,
         "skip_presets": settings.dsh.skip_presets,
     }
@@ -36,10 +36,6 @@ def save_face(plugin: Path, face: dict[str, Any]) -> None:
     data = json.dumps(face, indent=1).encode()
     if read_bytes(plugin / _FILE) != data:
         write_whole(plugin / _FILE, data)
-
-
-def _backups(root: Path) -> Path:
-    return root.with_name(f"{root.name}-backups")
 
 
 def _earlier_vaults(plugin: Path) -> list[str]:

@@ -16,10 +16,9 @@ from nianlun.model.errors import StorageError
 ENTRY = "./nianlun/index.js"
 ROW = f'{{ insert: [{{ id: nianlun, name: "{ENTRY}" }}] }}'
 _MARK = "  # added by `nianlun connect dsh`"
-
-
-def has_row(text: str, path: object) -> bool:
-    return _find(_rows(text, path)) is not None
+_BREAK = r"\r\n|\r|\n"
+# DSH reads YAML 1.2, in which a tab may separate and only CR and LF end a line. PyYAML reads 1.1.
+_AS_DSH_READS = str.maketrans("\t\x85\u2028\u2029", " ___")
 
 
 def with_row(text: str, path: object) -> str:
@@ -27,41 +26,53 @@ def with_row(text: str, path: object) -> str:
     if _find(rows):
         return text
     newline = _newline(text)
+    line = f"- {ROW}{_MARK}{newline}"
     if rows is None:
-        changed = f"{text}{'' if text.endswith(chr(10)) or not text else newline}- {ROW}{_MARK}{newline}"
+        changed = text + (newline if text and not text.endswith(newline) else "") + line
     elif rows.flow_style:
         at = rows.value[0].start_mark.index if rows.value else rows.end_mark.index - 1
         changed = f"{text[:at]}{ROW}{', ' if rows.value else ''}{text[at:]}"
     else:
         # First, so that the owner's own rows can override ours, and no open-ended block scalar takes it in.
-        dash = next(token for token in yaml.scan(text) if isinstance(token, yaml.BlockEntryToken)).start_mark
-        at = dash.index - dash.column
-        changed = f"{text[:at]}{' ' * dash.column}- {ROW}{_MARK}{newline}{text[at:]}"
-    return _checked(changed, [_shape(yaml.compose(ROW)), *_shapes(rows)], path)
+        dash = _dashes(text)[0]
+        at = _line_start(text, dash)
+        changed = text[:dash] + line + text[at:]
+    return _checked(changed, [*_shapes(_rows(line, path)), *_shapes(rows)], path)
 
 
 def without_row(text: str, path: object) -> str:
-    while (rows := _rows(text, path)) and (found := _find(rows)):
+    while ENTRY in text and (rows := _rows(text, path)) and (found := _find(rows)):
         row, entries, entry = found
         alone = len(entries.value) == 1
         owner, item = (rows, row) if alone else (entries, entry)
         text = _cut(text, owner, item)
         owner.value.remove(item)
         if not rows.value and not rows.flow_style:
-            at = rows.start_mark.index - rows.start_mark.column
+            at = _line_start(text, rows.start_mark.index)
             text = f"{text[:at]}[]{_newline(text)}{text[at:]}"
         text = _checked(text, _shapes(rows), path)
     return text
 
 
 def _newline(text: str) -> str:
-    return "\r\n" if "\r\n" in text else "\n"
+    found = re.search(_BREAK, text)
+    return found[0] if found else "\n"
+
+
+def _line_start(text: str, at: int) -> int:
+    return max(text.rfind("\n", 0, at), text.rfind("\r", 0, at)) + 1
+
+
+def _dashes(text: str) -> list[int]:
+    """Where the items of block lists begin."""
+    tokens: Any = yaml.scan(text.translate(_AS_DSH_READS), yaml.SafeLoader)
+    return [token.start_mark.index for token in tokens if isinstance(token, yaml.BlockEntryToken)]
 
 
 def _rows(text: str, path: object) -> SequenceNode | None:
     """The top-level list, or None when the file holds nothing but comments. No tag is evaluated."""
     try:
-        top = yaml.compose(text, yaml.SafeLoader)
+        top = yaml.compose(text.translate(_AS_DSH_READS), yaml.SafeLoader)
     except (yaml.YAMLError, RecursionError) as error:
         mark = getattr(error, "problem_mark", None)
         raise StorageError("dsh.bad_patch", path=path, line=mark.line + 1 if mark else 1) from None
@@ -96,9 +107,9 @@ def _cut(text: str, owner: SequenceNode, item: Node) -> str:
         if following := re.match(r"\s*, ?", text[end:]):
             return text[:start] + text[end + following.end() :]
         return re.sub(r",\s*\Z", "", text[:start]) + text[end:]
-    line_start = text.rfind("\n", 0, text.rindex("-", 0, start)) + 1
-    line_end = text.find("\n", end - 1) + 1 or len(text)
-    return text[:line_start] + text[line_end:]
+    line_start = _line_start(text, max(dash for dash in _dashes(text) if dash < start))
+    line_end = re.compile(rf"{_BREAK}|\Z").search(text, end - 1)
+    return text[:line_start] + text[line_end.end() if line_end else end :]
 
 
 def _end(node: Node) -> int:

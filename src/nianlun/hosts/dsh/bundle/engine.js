@@ -1,10 +1,12 @@
 // The Python engine as a child process: two-way JSON-RPC, one message a line.
 import { spawn } from 'node:child_process'
 import { StringDecoder } from 'node:string_decoder'
+import { setTimeout as pause } from 'node:timers/promises'
 
 const PING_MS = 500
 // A live engine answers pings however busy it is, so this much silence means that it hangs.
 const HUNG_MS = 20_000
+const REVIVE_MS = 2_000
 const EXIT_MS = 2_000
 const LONGEST_PAUSE_MS = 60_000
 const SHOWN_ERROR = 1
@@ -49,8 +51,11 @@ export class Engine {
     return this.#pinged === undefined ? 0 : performance.now() - this.#pinged
   }
 
-  /** `agent` and `signal` are lent to whatever the engine asks of the host while it serves this call. */
-  call(method, params, { agent, signal } = {}) {
+  /**
+   * `agent` and `signal` are lent to whatever the engine asks of the host while it serves this call.
+   * `patience` is in milliseconds; time spent waiting for the host, or for the person, does not count.
+   */
+  call(method, params, { agent, signal, patience = Infinity } = {}) {
     return new Promise((resolve, reject) => {
       signal?.throwIfAborted()
       const child = (this.#child ??= this.#start())
@@ -61,21 +66,24 @@ export class Engine {
         over.abort()
         how(value)
       }
-      const call = { agent, signal: over.signal, resolve: settle(resolve), reject: settle(reject) }
-      const cancel = () => {
+      const call = { agent, signal: over.signal, patience, resolve: settle(resolve), reject: settle(reject) }
+      call.cancel = (reason) => {
         send(child, { method: '$/cancel', params: { id } })
-        call.reject(signal.reason)
+        call.reject(reason)
       }
-      signal?.addEventListener('abort', cancel, { signal: over.signal })
+      signal?.addEventListener('abort', () => call.cancel(signal.reason), { signal: over.signal })
       this.#calls.set(id, call)
       send(child, { id, method, params })
-      this.#watch ??= setInterval(() => this.#ping(), PING_MS).unref()
+      this.#watch ??= setInterval(() => this.#look(), PING_MS).unref()
     })
   }
 
   /** Let the next call start an engine at once, in place of one that failed or hangs. */
-  revive() {
-    if (this.silence > 2 * PING_MS) this.#lose(this.#child, new Unavailable('slow'))
+  async revive() {
+    const child = this.#child
+    if (child) this.#ping()
+    while (this.#pinged !== undefined && this.silence < REVIVE_MS) await pause(20)
+    if (this.#pinged !== undefined) this.#lose(child, new Unavailable('slow'))
     this.#retryAt = 0
   }
 
@@ -115,15 +123,20 @@ export class Engine {
     for (const call of [...this.#calls.values()]) call.reject(failure)
   }
 
-  #ping() {
-    if (this.#calls.size === 0 && this.#pinged === undefined) {
-      this.#watch = void clearInterval(this.#watch)
-    } else if (this.silence > HUNG_MS) {
-      this.#lose(this.#child, new Unavailable('slow'))
-    } else if (this.#pinged === undefined) {
-      this.#pinged = performance.now()
-      send(this.#child, { method: '$/ping' })
+  // Runs only while an answer is awaited, so that an idle engine is never woken.
+  #look() {
+    for (const call of this.#calls.values()) {
+      if (!call.asking && (call.patience -= PING_MS) < 0) call.cancel(new Unavailable('slow'))
     }
+    if (this.silence > HUNG_MS) this.#lose(this.#child, new Unavailable('slow'))
+    else if (this.#calls.size > 0) this.#ping()
+    else if (this.#pinged === undefined) this.#watch = void clearInterval(this.#watch)
+  }
+
+  #ping() {
+    if (this.#pinged !== undefined) return
+    this.#pinged = performance.now()
+    send(this.#child, { method: '$/ping' })
   }
 
   #receive(child, line) {
@@ -145,12 +158,15 @@ export class Engine {
   }
 
   async #answer(child, { id, method, params }) {
+    const call = this.#calls.get(params.during) ?? {}
     try {
-      const call = this.#calls.get(params.during)
-      if (params.during && !call) throw new Error('cancelled')
-      send(child, { id, result: (await this.#methods[method](params, call ?? {})) ?? null })
+      if (params.during && !call.signal) throw new Error('cancelled')
+      call.asking = true
+      send(child, { id, result: (await this.#methods[method](params, call)) ?? null })
     } catch (error) {
       send(child, { id, error: { code: SHOWN_ERROR, message: String(error?.message ?? error) } })
+    } finally {
+      call.asking = false
     }
   }
 }
@@ -173,9 +189,11 @@ function eachLine(stream, listener) {
   })
 }
 
-/** The promise's outcome, unless that takes more than `ms`. The work itself goes on. */
-export function within(ms, promise) {
-  let timer
-  const late = new Promise((_, reject) => (timer = setTimeout(reject, ms, new Unavailable('slow'))))
-  return Promise.race([promise, late]).finally(() => clearTimeout(timer))
+/** The promise's outcome, unless that takes more than `ms` or `signal` aborts. The work itself goes on. */
+export function within(ms, promise, signal) {
+  const over = new AbortController()
+  const late = pause(ms, undefined, { signal: AbortSignal.any([over.signal, signal ?? over.signal]) }).then(() => {
+    throw new Unavailable('slow')
+  })
+  return Promise.race([promise, late]).finally(() => over.abort())
 }

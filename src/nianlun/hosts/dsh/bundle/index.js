@@ -8,6 +8,8 @@ import { SECTION, Turns } from './turns.js'
 export const name = 'nianlun'
 
 const BOOT_MS = 3_000
+const TOOL_MS = 60_000
+const RELOAD = /^\s*(reload|重载)\s*$/i
 const PANEL_HEADERS = ['content-type', 'host', 'if-none-match', 'origin', 'sec-fetch-site', 'x-nianlun']
 // The host methods behind each feature. None is required: DSH starts without them, and status names the loss.
 const NEEDS = {
@@ -74,6 +76,13 @@ export async function apply(ctx, config) {
     if (plugin.serves(context?.agent)) return assembly
     return { ...assembly, tools: assembly.tools.filter(({ name }) => !prefix.tools.some((own) => own.name === name)) }
   })
+  ctx.on('session/event', (session, event) => {
+    try {
+      turns.observe(session, event)
+    } catch (error) {
+      fail('events', error)
+    }
+  })
   ctx.on('agent/pre-step', async (step, next) => {
     begun = true
     const decision = await next()
@@ -96,7 +105,7 @@ const tool = (ctx, plugin, turns, definition) => ({
   output: { schema: { type: 'string' }, render: (_arguments, text) => [{ type: 'text', text }] },
   execute: (args, { agent, signal }) => {
     const params = { who: caller(ctx, agent), name: definition.name, arguments: args ?? {} }
-    return plugin.request('tool', params, { agent, signal, after: turns.heard(agent) })
+    return plugin.request('tool', params, { agent, signal, patience: TOOL_MS, after: turns.heard(agent) })
   },
 })
 
@@ -112,7 +121,7 @@ const command = (ctx, plugin, lost) => ({
   recordInput: false,
   async handler({ agent, rawInput, signal }) {
     try {
-      plugin.engine.revive()
+      if (RELOAD.test(rawInput)) await plugin.engine.revive()
       const params = { who: caller(ctx, agent), line: rawInput, lost: lost() }
       return { kind: 'success', text: await plugin.request('command', params, { agent, signal }) }
     } catch (error) {

@@ -1,7 +1,7 @@
 // The connection to the engine, and what the plugin must know of it without asking: its face.
 import { readFileSync } from 'node:fs'
 import { fileURLToPath } from 'node:url'
-import { Engine, Unavailable } from './engine.js'
+import { Engine, Unavailable, within } from './engine.js'
 import { caller, hostMethods } from './host.js'
 
 const FOLDER = fileURLToPath(new URL('.', import.meta.url))
@@ -50,11 +50,11 @@ export class Plugin {
     return this.engine.silence > HANGS_MS
   }
 
-  /** A call that may take as long as it needs, unless the engine is known to hang. Failures are fit to show. */
+  /** A call that fails at once if the engine is known to hang, and whose failures are fit to show. */
   async request(method, params, options = {}) {
     try {
       if (this.hangs()) throw new Unavailable('slow')
-      await options.after
+      if (options.after) await within(options.patience, options.after, options.signal)
       return await this.engine.call(method, params, options)
     } catch (error) {
       throw new Error(this.explain(error), { cause: error })
