@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any, Literal
 
-from nianlun.features import gate, table
+from nianlun.features import calendar, gate, table
 from nianlun.features.call import Call
 from nianlun.features.conflicts import Limit, Offset, conflicts
 from nianlun.features.operation import operation
@@ -90,11 +90,10 @@ def _item(call: Call, proposal: Entry) -> Item:
 
 
 def _overdue(call: Call) -> list[Item]:
-    today = call.now().date()
     return [
         Item(promise.id, "overdue", promise.text, say("inbox.overdue", due=promise.due), promise.at, promise)
-        for promise in call.catalog.dated(call.persona)
-        if promise.due and promise.due < today and not promise.outcome
+        for reminder in calendar.overdue(call)
+        if (promise := reminder.entry)
     ]
 
 

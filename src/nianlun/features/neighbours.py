@@ -8,7 +8,7 @@ from itertools import chain
 from weakref import WeakKeyDictionary
 
 from nianlun.features.call import Call
-from nianlun.language.compare import compare, names_one_day
+from nianlun.language.compare import compare, names_one_day, question_of
 from nianlun.language.fold import bare
 from nianlun.language.tokens import tokens
 from nianlun.model.entry import LIVE, MEMORY_KINDS, RECORDS, Entry, Kind
@@ -19,7 +19,7 @@ from nianlun.store.transaction import Transaction
 STATEMENTS: tuple[Kind, ...] = tuple(kind for kind in MEMORY_KINDS if kind not in RECORDS)
 OF_STATEMENTS = f"kind IN {STATEMENTS}"
 
-_CANDIDATES = 12
+_CANDIDATES = 8
 _CANDIDATES_IN_BULK = 3
 # An import compares this many of its first drafts with one another, and the rest by exact text alone.
 _COMPARED_IN_BULK = 500
@@ -119,6 +119,9 @@ def _candidates(call: Call, change: Transaction, entry: Entry) -> list[Entry]:
     batch, bulk = _batch(call, change, entry.persona), call.actor.via == "import"
     limit = _CANDIDATES_IN_BULK if bulk else _CANDIDATES
     found = [] if batch.was_empty else call.engine.search.nearest(entry.persona, entry.text, limit)
+    # In a crowded vault the nearest all share the text's rarest words, which are just those that a rival lacks.
+    if len(found) == limit and not bulk and (question := question_of(entry.text)):
+        found = [*found, *call.engine.search.nearest(entry.persona, question, limit)]
     batch.judged += 1
     # Entries that bring their own source stood side by side in the vault that they were exported from.
     if bulk and (batch.judged > _COMPARED_IN_BULK or entry.by != "import"):

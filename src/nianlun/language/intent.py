@@ -16,6 +16,8 @@ _KEEP = (
     rf"{_SUMMARY}|"
     r"记住|记下|记一[下笔]|记着|记好|记上|记牢|记得(?![^，。]*[吗么?])|记[到进在入]|记录|别忘|不要忘|牢记|帮我记|给我记|备忘"
     r"|存[进到入下起]|存一下|保存|存档|归档|写[进入]|写下|写[一篇个]*日记|加[进到入]|提醒我|更新|更正"
+    r"|写在[^，。]{1,12}[里上]|写点|写一页|续写|续一卷|[存做][成为]"
+    r"|\b(?:amend|write (?:\w+ ){0,2}in your|make (?:\w+ ){1,4}skill)\b"
     r"|\b(?:remember|memori[sz]e|save|store|record|jot|remind me|keep (?:\w+ )?in mind|do(?:n'?t| not) forget"
     r"|note (?:that|this|it|down)|(?:make|take) (?:a )?note|write (?:\w+ )?down"
     r"|add (?:\w+ ){1,3}to (?:\w+ )?(?:memory|core|diary)|update|tidy)\b|^note:"
@@ -42,7 +44,10 @@ _WISHES: dict[Wish, str] = {
         r"封存|归档|忘[掉了记]|删|去掉|移除|撤[掉销]|作废|过时|收起|不用记|别记|不要记|清[掉除]|不对|不准确"
         r"|\b(?:archive|forget|delete|remove|drop|retire|discard|erase|obsolete|not true|put (?:\w+ ){0,4}away)\b"
     ),
-    "bring_back": r"恢复|找回|还原|解封|[拿取放加]回|\b(?:restore|unarchive|recover|(?:bring|put) (?:\w+ ){0,5}back)\b",
+    "bring_back": (
+        r"恢复|找回|还原|解封|[拿取放加退]回|回滚|上一版"
+        r"|\b(?:restore|unarchive|recover|revert|(?:bring|put|roll) (?:\w+ ){0,5}back)\b"
+    ),
     "link": r"关联|[连链]接|连起|[有相]关|联系|\b(?:(?:un)?link\w*|connect\w*|relate\w*)\b",
     "change": _CHANGE,
     "correction": _CORRECTION,
@@ -88,7 +93,7 @@ def wishes(message: str, wish: Wish) -> bool:
 def only_points(message: str, wish: Wish) -> bool:
     """Whether the message is a request with no content of its own, such as "yes, remember that"."""
     rest = _pattern(_WISHES[wish]).sub(" ", _plain(message))
-    return wishes(message, wish) and not _pattern(_POINTING).sub("", rest)
+    return wishes(message, wish) and not wishes(message, "summary") and not _pattern(_POINTING).sub("", rest)
 
 
 def mentions(message: str, text: str) -> bool:

@@ -43,7 +43,8 @@ _VALUE = r"[!#-&(-_a-~０-９Ａ-Ｚａ-ｚ＠＃＄％＊＿]"
 _AFTER_LABEL = (
     r"""["'`*]{0,3}(?: ?[(（][^()（）\n]{1,30}[)）])?"""
     r"(?P<joint>[ \t]{0,8}(?:[:：=＝]{1,2}>?|->|→)"
-    r"| ?(?:[我就还還也都应该該现在已经經目前一直统一默认初始暂时好像重被给改设設置更新定换換的]{0,8}(?:是|[为為]|成|叫|用)|改了[,，]是?)"
+    r"| ?(?:[我就还還也都应该該现在已经經目前一直统一默认初始暂时好像重被给改设設置更新定换換的]{0,8}"
+    r"(?:是|[为為]|成|叫|用)|改了[,，]是?)"
     r"了?[ \t]?[:：]?"
     r"|(?: (?:for|of|to|on|at|in)(?: [\w.@'-]{1,40}){1,5}?)?(?: (?:is|was|has been|will be|should be))?(?: now| still)?"
     r"(?: (?:changed|set|reset|updated))?(?: is| was| to| as|'s)(?: now| still| just)?(?![a-z]):?)?"
@@ -69,12 +70,12 @@ _DESCRIPTIONS = frozenset(
     "safe unsafe secure insecure empty blank null none true false string text optional mandatory necessary important "
     "private public secret sensitive confidential unique random available unavailable visible plain plaintext fine "
     "good okay ready under inside from with without about over something anything nothing case-sensitive default "
-    "temporary login access unlock open work change expire protect enter boolean varchar number integer required missing".split()
+    "temporary login access unlock open work change expire protect enter boolean varchar number integer "
+    "required missing".split()
 )
 _WHERE_KEPT = (
     r" ?(?:位|个字符|天|年|月|里|中|管理|加密|哈希|生成|存"
     r"|算法|编码|格式|字段|类型|提供|设|发|给|的(?![，。\s]|$))"
-)
 )
 
 

@@ -5,7 +5,7 @@ from typing import Literal
 
 from nianlun.language.compare.contradiction import claims, clash, deny
 from nianlun.language.compare.lexicon import lexicon
-from nianlun.language.compare.reading import PREDICATES, is_time, read, singular, words
+from nianlun.language.compare.reading import PREDICATES, SINGLE, is_time, read, singular, words
 from nianlun.language.compare.sameness import essence, say_the_same
 from nianlun.language.fold import bare, fold
 
@@ -17,7 +17,8 @@ _READ_CHARS = 1000
 _CASED = re.compile(r"[/\\][\w.-]+|(?<=\d) ?[KMGT][bB]", re.ASCII)
 _GENERAL = words("ENABLED SMOKE WAKE SLEEP VEGETARIAN MEAT MARRIED ALLERGIC BORN WORK")
 _EMPTY = words(
-    "with from by will would you your them they so or 你 们 就 还 又 把 被 给 个 着 过 得 地 上 下 里 到 来 去 吗 ? 一 了"
+    "with from by will would you your them they so or"
+    " 你 们 就 还 又 把 被 给 个 着 过 得 地 上 下 里 到 来 去 吗 ? 一 了"
 )
 
 
@@ -64,6 +65,23 @@ def gist(text: str) -> list[str]:
 def predicates(text: str) -> set[str]:
     """What a text tells about, such as where someone lives."""
     return {token for token in _tokens(text) if token in PREDICATES and token != "IS"}
+
+
+def question_of(text: str) -> str:
+    """Search words for what a text tells about, without its answer: who lives somewhere, and not where.
+
+    Empty if it names nothing that has just one answer.
+    """
+    clause = next(iter(read(text[:_READ_CHARS]).clauses), ())
+    place = next((n for n, token in enumerate(clause) if token in SINGLE or token in ("IS", "USE")), None)
+    if place is None or (not place and clause[0] not in SINGLE):
+        return ""
+    english, pieces = text.isascii(), []
+    for token in ("USER",) * (not place) + clause[: place + (clause[place] != "IS")]:
+        spellings = [word for word in lexicon().spellings.get(token, [token]) if word.isascii() == english]
+        spellings = spellings[:1] if token == "USER" else spellings or [token] * (not token.isupper())
+        pieces.append(token if len(token) == 1 and not token.isascii() else f" {' '.join(spellings)} ")
+    return "".join(pieces)
 
 
 def names_one_day(text: str) -> bool:

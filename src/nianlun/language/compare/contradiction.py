@@ -16,11 +16,12 @@ from nianlun.language.compare.reading import (
     words,
 )
 from nianlun.language.compare.sameness import strip_common
-from nianlun.language.compare.slots import fill_one_slot
+from nianlun.language.compare.slots import Hints, fill_one_slot
 
 _CLAUSES = 10
 _SOFT = words(
-    "NEG QUIT ALONE PARTED NOW ALL ANYMORE DONE ALWAYS OFTEN ONLY ABOUT HIS HER THEIR THIS_YEAR EVERY 再 又 还 太 就 will"
+    "NEG QUIT ALONE PARTED NOW ALL ANYMORE DONE ALWAYS OFTEN ONLY ABOUT HIS HER THEIR THIS_YEAR"
+    " EVERY RIDE 着 再 又 还 太 就 will"
 )
 _MODALS = words("IS NEED SHOULD MAY")
 _IRREGULAR = words(
@@ -39,6 +40,7 @@ class Claim:
     # It tells of something that happened, which can happen again another way.
     event: bool
     capitals: frozenset[str]
+    definite: bool
 
 
 def _subject(clause: Tokens) -> Tokens | None:
@@ -73,12 +75,14 @@ def claims(reading: Reading) -> tuple[Claim, ...]:
             continue
         denied = (clause.count("NEG") + clause.count("QUIT")) % 2 == 1
         tokens = [singular(token) for token in clause if token not in _SOFT]
-        if tokens[-1:] == ["VEGETARIAN"]:
+        if tokens[-1:] in (["VEGETARIAN"], ["VEGAN"]):
             denied, tokens[-1:] = not denied, ["EAT", "MEAT"]
+        if "before" in tokens and "NOW" in clause:
+            del tokens[tokens.index("before") :]
         event = "PAST" in clause or ("DONE" in clause and "NOW" not in clause)
         event = event or any(map(_is_past, clause, ("", *clause)))
         if tokens:
-            found.append(Claim(tuple(tokens), denied, event, reading.capitals))
+            found.append(Claim(tuple(tokens), denied, event, reading.capitals, reading.definite))
     return tuple(found)
 
 
@@ -101,6 +105,8 @@ def deny(one: Claim, other: Claim) -> bool:
         for token in said
         if token in general or not (is_time(token) or unit_of(token) or token in ("SOMETIMES", "OF", "DEFAULT"))
     )
+    if general == ("HAVE", "SIBLING"):
+        return said[:1] == ("HAVE",) and said[-1] in ("SIBLING", "哥哥", "姐姐", "弟弟", "妹妹", "brother", "sister")
     if "NAMED" in said and "NAMED" not in general:
         said = said[: said.index("NAMED")]
     if "LIKE" in said and "LIKE" not in general:
@@ -135,11 +141,7 @@ def _swap_roles(one: Tokens, other: Tokens) -> bool:
 
 
 def contradict(one: Claim, other: Claim) -> bool:
-    if (
-        one.tokens[0] != other.tokens[0]
-        and one.tokens[-1] != other.tokens[-1]
-        and set(one.tokens).isdisjoint(other.tokens)
-    ):
+    if len(one.tokens) > 2 and set(one.tokens).isdisjoint(other.tokens):
         return False
     if deny(one, other):
         return True
@@ -147,7 +149,8 @@ def contradict(one: Claim, other: Claim) -> bool:
         return False
     if _swap_roles(one.tokens, other.tokens):
         return True
-    return fill_one_slot(one.tokens, other.tokens, one.event or other.event, one.capitals | other.capitals)
+    hints = Hints(one.event or other.event, one.capitals | other.capitals, one.definite and other.definite)
+    return fill_one_slot(one.tokens, other.tokens, hints)
 
 
 def clash(one: Reading, other: Reading) -> bool:

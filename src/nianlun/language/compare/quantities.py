@@ -13,17 +13,20 @@ _WORDS |= {
     f"{stem}ty": 10 * n for n, stem in enumerate(["twen", "thir", "for", "fif", "six", "seven", "eigh", "nine"], 2)
 }
 _MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
+_RANKS = ["first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth"]
 _WEEKDAYS = ["mon", "tues", "wednes", "thurs", "fri", "satur", "sun"]
 # Each unit, with the names that it goes by. A number after the unit says how many of it one name is.
 _UNITS = (
     "span 0.001 毫秒|ms|milliseconds?; span 1 秒钟?|s|secs?|seconds?; span 60 分钟|mins?|minutes?;"
-    "span 3600 个?小时|个钟头|h|hrs?|hours?; span 86400 天|days?; span 604800 周|个?星期|weeks?; months 1 个月|months?;"
-    "age 1 周?岁|years? old|-years?-old; grade 1 年级; years 1 年|years?; grams 1 克|g|grams?; grams 500 斤;"
-    "grams 1000 公斤|千克|kgs?|kilos?|kilograms?; grams 0.001 毫克|mg; pounds 1 磅|lbs?|pounds?; metres 1 米|meters?|metres?;"
-    "metres 0.01 厘米|公分|cm; metres 1000 公里|千米|km|kilometers?|kilometres?; miles 1 英里|miles?; yuan 1 块钱|元|块|yuan|rmb;"
-    "dollars 1 美元|美金|dollars?|usd; euros 1 欧元|euros?|eur; percent 1 %|percent; degrees 1 度|°c?|degrees?; kb 1 kb; mb 1 mb;"
-    "gb 1 gb; tb 1 tb; px 1 px; times 1 次|遍|times; floor 1 楼|层; size 1 码; cups 1 杯|cups?; bottles 1 瓶; pills 1 片|粒;"
-    "people 1 个人|人; day 1 [号日](?![线楼机房馆厅门床码位]); month 1 月份?; count 1 [个只名位条台辆本张部门套间件]|(?<=一)[家款种]"
+    "span 3600 个?小时|个钟头|h|hrs?|hours?; span 86400 天|days?; span 604800 周|个?星期|weeks?;"
+    "months 1 个月|months?; age 1 周?岁|years? old|-years?-old; grade 1 年级; years 1 年|years?;"
+    "grams 1 克|g|grams?; grams 500 斤; grams 1000 公斤|千克|kgs?|kilos?|kilograms?; grams 0.001 毫克|mg;"
+    "pounds 1 磅|lbs?|pounds?; metres 1 米|meters?|metres?; metres 0.01 厘米|公分|cm;"
+    "metres 1000 公里|千米|km|kilometers?|kilometres?; miles 1 英里|miles?; yuan 1 块钱|元|块|yuan|rmb;"
+    "dollars 1 美元|美金|dollars?|usd; euros 1 欧元|euros?|eur; percent 1 %|percent; degrees 1 度|°c?|degrees?;"
+    "kb 1 kb; mb 1 mb; gb 1 gb; tb 1 tb; px 1 px; times 1 次|遍|times; floor 1 楼|层; size 1 码; cups 1 杯|cups?;"
+    "bottles 1 瓶; pills 1 片|粒; people 1 个人(?!住)|人; day 1 [号日](?![线楼机房馆厅门床码位]); month 1 月份?;"
+    "count 1 (?!(?<=开一)[辆台])(?!个人住)[个只名位条台辆本张部门套间件]|(?<=一)[家款种]"
 )
 _HAN_NUMBER = "[零〇一二两三四五六七八九十][零〇一二两三四五六七八九十百千万亿]{0,11}"
 _ARABIC = r"(?<![a-z0-9_.:/@#\\-])(?:\d{1,3}(?:,\d{3}){1,4}|\d{1,15}(?:\.\d{1,6})?)"
@@ -58,8 +61,10 @@ def _pattern() -> re.Pattern[str]:
         rf"(?:(?::(?P<mm>\d\d)(?![\d:])| ?(?<!一)点钟?| ?点(?=[钟半])|(?(part)点|(?!))| o'clock|(?= ?[ap]\.?m\b))"
         rf"(?:(?<=点)(?:(?P<half>半)|整| ?(?P<zmm>\d\d|[零一二三四五十]{{2,3}}|十(?=分))(?: ?分)?))?)"
         r"(?: ?(?P<ampm>[ap]m\b|[ap]\.m\.))?"
+        rf"|\b(?P<rank>{'|'.join(_RANKS)})(?= (?:floor|grade|year)\b)|(?P<weekly>一(?:周|个?星期))(?=[^，。,]{{1,6}}次)"
         rf"|第 ?(?P<nth>\d{{1,9}}|{_HAN_NUMBER})|\b(?P<enth>\d{{1,9}})(?:st|nd|rd|th)\b"
-        rf"|(?P<sign>[$¥€])?(?:(?P<arabic>{_ARABIC})(?: ?(?P<power>[万亿]|k\b))?|(?P<han>{_HAN_NUMBER})|(?P<word>{_ENGLISH}))"
+        rf"|(?P<sign>[$¥€])?(?:(?P<arabic>{_ARABIC})(?: ?(?P<power>[万亿]|k\b))?|(?P<han>{_HAN_NUMBER})"
+        rf"|(?P<word>{_ENGLISH}))"
         rf"(?: ?(?:{units})(?:(?<![a-z])|{_END})|(?(han)(?<=[十百千万].|.[十百千万])|(?:(?<=[万亿])|{_END})))"
         r")",
         re.ASCII,
@@ -131,6 +136,8 @@ def _tokens(match: re.Match[str]) -> list[str]:
         return [f"#week={_WEEKDAYS.index(match['ew']) + 1}"]
     if match["hour"]:
         return [_clock(match)]
+    if match["rank"] or match["weekly"]:
+        return [f"#nth={_RANKS.index(match['rank']) + 1}" if match["rank"] else "WEEKLY"]
     if place := match["nth"] or match["enth"]:
         return [f"#nth={_number(place):f}"]
     return [_measured(match)]

@@ -24,10 +24,11 @@ def words(text: str) -> frozenset[str]:
 # Predicates that take one value at a time, and those that take any number.
 SINGLE = words(
     "LIVE WORK_AT WORK_AS STUDY_AT NAMED ADDRESS SURNAME ZODIAC BORN HOMETOWN GRADUATE SCHEDULED PLACED WRITTEN_IN"
-    " REPORTS_TO DRIVES COSTS"
+    " REPORTS_TO DRIVES COSTS MAJOR GREW_UP"
 )
 SEVERAL = words(
-    "HAVE LIKE ALLERGIC FEAR SPEAK EAT DRINK PLAY LEARN WANT PLAN CAN SUPPORT GOOD_AT INTERESTED OWE TAKE VISIT OWNS_TASK"
+    "HAVE LIKE ALLERGIC FEAR SPEAK EAT DRINK PLAY LEARN WANT PLAN CAN SUPPORT GOOD_AT INTERESTED OWE TAKE VISIT"
+    " OWNS_TASK READ WEAR"
 )
 PREDICATES = SINGLE | SEVERAL | words("IS USE PREFER NEED SHOULD MAY WORK WAKE SLEEP START END ENABLED SMOKE")
 PREPOSITIONS = words("IN ON AT")
@@ -39,6 +40,7 @@ _TIME_WORDS = HABITS | DAY_PARTS | PASSING_DAYS | words("THIS_YEAR LAST_YEAR")
 
 # The letter, as in "plan A" or A型, and not the article.
 _LETTER_A = re.compile(r"(?<![\w'./-])(?:[Aa](?![\w'./-]| +[\w$])|(?<=[a-z] )A(?![\w'-]))", re.ASCII)
+_DEFINITE = re.compile(r"(?:the|my|our|her|his) |\w+'s |[^是，,]{1,12}的[^是，,]{1,8}[是为]|用户|项目|我")
 _BREAKS = frozenset(",;.。!\n()")
 _ORNAMENTS = frozenset("\"'`“”‘’「」『』《》【】…—*")
 _CONTRACTIONS = {"n't": " not", "'m": " am", "'re": " are", "'ve": " have", "'ll": " will", "'d": " would"}
@@ -48,6 +50,11 @@ _FRAMES = {
     ("AT", "WORK"): "WORK_AT",
     ("AT", "STUDY"): "STUDY_AT",
     ("AT", "LIVE"): "LIVE",
+    ("AT", "DWELL"): "LIVE",
+    ("AT", "GREW_UP"): "GREW_UP",
+    ("IS", "GRADUATE"): "GRADUATE FROM",
+    ("从", "GRADUATE"): "GRADUATE FROM",
+    ("IS", "BORN"): "BORN",
     ("AT", "BORN"): "BORN",
     ("TOWARD", "ALLERGIC"): "ALLERGIC",
     ("HAVE", "ALLERGIC"): "ALLERGIC",
@@ -55,6 +62,8 @@ _FRAMES = {
     ("USE", "WRITE"): "WRITTEN_IN",
 }
 _FRAME_ENDS = frozenset(last for _, last in _FRAMES)
+_PEOPLE = ("role", "being")
+_SITED = words("服务器 室 房 店 文档 配置 件 代码")
 _ANIMALS = frozenset("鱼兔狗猫鸡鸭鹅牛羊猪马驴鸽蛇虾蟹蛙醋苦亏")
 
 
@@ -63,6 +72,8 @@ class Reading:
     clauses: tuple[Tokens, ...]
     # The Latin words that were written with a capital, and so may be names.
     capitals: frozenset[str]
+    # It is about "the" or "someone's" thing, as opposed to a thing that is called by its name.
+    definite: bool
 
 
 def is_time(token: str) -> bool:
@@ -77,7 +88,7 @@ def singular(word: str) -> str:
     return word[:-2] if word.endswith(("ches", "shes", "sses", "xes", "oes")) else word[:-1]
 
 
-def _activity(verb: str) -> str:
+def activity(verb: str) -> str:
     """The one form of "to hike" and "hiking"."""
     stem = verb.removesuffix("ing").removesuffix("e")
     return (stem[:-1] if stem[-2:-1] == stem[-1:] else stem) + "ing"
@@ -111,7 +122,9 @@ def read(text: str) -> Reading:
                 clauses[-1].append("AND" if token == "、" else token)
         clauses[-1] += quantity
     tidied = (tuple(_arranged(_smoothed(clause))) for clause in clauses if clause)
-    return Reading(tuple(filter(None, tidied)), frozenset(map(str.lower, capitals(text[1:]))))
+    return Reading(
+        tuple(filter(None, tidied)), frozenset(map(str.lower, capitals(text[1:]))), bool(_DEFINITE.match(plain))
+    )
 
 
 def _smoothed(tokens: Sequence[str]) -> list[str]:
@@ -121,6 +134,9 @@ def _smoothed(tokens: Sequence[str]) -> list[str]:
         last = out[-1] if out else ""
         if token.startswith("#n="):
             token = _bare_number(token, last, following)
+        elif token == "EARLIER":
+            # 用户以前 is the past, and 发布以前 is before the release.
+            token = "PAST" if last in ("", "USER", "HE", "SHE") or lexicon().nouns.get(last) in _PEOPLE else "前"
         if is_time(token):
             while out and (out[-1] in PREPOSITIONS or (out[-1] == "WEEKLY" and unit_of(token) == "week")):
                 out.pop()
@@ -129,12 +145,24 @@ def _smoothed(tokens: Sequence[str]) -> list[str]:
                 continue
         elif token == "ON" and last in ("IS", "NEG") and following in ("", "IN", "FOR", "DEFAULT"):
             token = "ENABLED"
-        elif (token == "DONE" and last in ("HAVE", "USE", "LIVE", "IS", "SCHEDULED")) or (token == "HAVE" and last == "NEG" and following in PREDICATES) or (
-            token in ("DRINK", "EAT")
-            and last in ("LIKE", "FAVOURITE", "PREFER")
-            and following[:1] not in ("", *_ANIMALS)
+        elif (
+            (token == "DONE" and last in ("HAVE", "USE", "LIVE", "IS", "SCHEDULED"))
+            or (token == "HAVE" and last == "NEG" and following in PREDICATES)
+            or (
+                token in ("DRINK", "EAT")
+                and last in ("LIKE", "FAVOURITE", "PREFER")
+                and following[:1] not in ("", *_ANIMALS)
+            )
         ):
             continue
+        elif token == "DONE" and last == "NEG" and len(out) > 1 and (out[-2] in PREDICATES or following):
+            # 吃不了.
+            out[-2:] = ["NEG", "CAN", out[-2]]
+            continue
+        elif token == "USE" and lexicon().nouns.get(last) == "attribute" and last not in ("系统", "仓库", "模型"):
+            token = "IS"
+        elif (token == "IS" and last == "星座") or (token == "NEG" and last == "还"):
+            out.pop()
         elif token == "IS" and last == "名字":
             out[-1] = "NAMED"
             continue
@@ -143,9 +171,9 @@ def _smoothed(tokens: Sequence[str]) -> list[str]:
             continue
         elif last == "TO" and out[-2:-1] in (["LIKE"], ["PREFER"]):
             out.pop()
-            token = token if token.isupper() else _activity(token)
+            token = token if token.isupper() else activity(token)
         elif last in ("LIKE", "PREFER") and token.endswith("ing"):
-            token = _activity(token)
+            token = activity(token)
         out.append(token)
     return out
 
@@ -171,6 +199,14 @@ def _bare_number(token: str, last: str, following: str) -> str:
 def _arranged(tokens: list[str]) -> list[str]:
     """Rewrites that move words: into subject, predicate, value."""
     _settle_clock(tokens)
+    if "NOW" in tokens and "从" in tokens[: tokens.index("NOW")]:
+        # 从杭州搬到成都: where from is history, and comes after.
+        start, end = tokens.index("从"), tokens.index("NOW")
+        tokens = [*tokens[:start], *tokens[end:], "before", *tokens[start + 1 : end]]
+    if "NAMED" in tokens[2:-2] and lexicon().nouns.get(tokens[-1]) == "being" and "HAVE" in tokens:
+        # 一条叫大黄的狗.
+        start = tokens.index("NAMED")
+        tokens = [*tokens[:start], tokens[-1], *tokens[start:-1]]
     if "OF" in tokens[1:3] and "IS" in tokens[tokens.index("OF") :] and tokens[0] not in PREDICATES:
         of, verb = tokens.index("OF"), tokens.index("IS", tokens.index("OF"))
         if lexicon().nouns.get(tokens[of - 1]) in ("attribute", "role"):
@@ -179,6 +215,8 @@ def _arranged(tokens: list[str]) -> list[str]:
         tokens = _unframed(tokens)
     if "AT" in tokens and lexicon().classes.get(tokens[-1]) == "job":
         tokens = _employed(tokens)
+    if tokens.count("AT") == 1 and tokens[0] != "AT" and PREDICATES.isdisjoint(tokens) and _is_a_place(tokens):
+        tokens[tokens.index("AT")] = "PLACED"
     if tokens.count("IS") == 1:
         tokens = _around_copula(tokens)
     # The user is the subject where none is named.
@@ -186,6 +224,13 @@ def _arranged(tokens: list[str]) -> list[str]:
     if tokens[start : start + 1] == ["USER"] and len(tokens) > 1:
         del tokens[start]
     return tokens
+
+
+def _is_a_place(tokens: list[str]) -> bool:
+    """In 服务器在新加坡 there is no other verb, but 在 can also mean "is doing"."""
+    owner = tokens[tokens.index("AT") - 1]
+    known = lexicon()
+    return owner in _SITED or known.nouns.get(owner) in ("attribute", "belonging")
 
 
 def _settle_clock(tokens: list[str]) -> None:
@@ -205,9 +250,9 @@ def _unframed(tokens: list[str]) -> list[str]:
             start = tokens.index(first)
             denied = tokens[-2] == "NEG"
             head = tokens[: start - 1] if tokens[start - 1 : start] == ["IS"] else tokens[:start]
-            return [*head, *["NEG"] * denied, predicate, *tokens[start + 1 : -1 - denied]]
-    if tokens[-1] == "ALLERGIC" and tokens[0] == "USER" and lexicon().nouns.get(tokens[1]) != "role":
-        return ["ALLERGIC", *tokens[1:-1]]
+            return [*head, *["NEG"] * denied, *predicate.split(), *tokens[start + 1 : -1 - denied]]
+    if tokens[-1] == "ALLERGIC" and tokens[0] == "USER" and lexicon().nouns.get(tokens[1]) not in _PEOPLE:
+        return ["ALLERGIC", *(token for token in tokens[1:-1] if token not in ("EAT", "CAN"))]
     return tokens
 
 
@@ -226,12 +271,11 @@ def _around_copula(tokens: list[str]) -> list[str]:
     if not right or "NEG" in tokens or "PAST" in tokens:
         return tokens
     sort = known.nouns.get(right[-1])
-    owned = right[0] == "USER" and (sort in ("attribute", "role") or known.classes.get(right[-1]) == "job")
+    owned = right[0] == "USER" and (sort in ("attribute", "role", "belonging") or known.classes.get(right[-1]) == "job")
     defined = owned or "FAVOURITE" in right or (sort == "attribute" and right[0] in ("DEFAULT", "MAIN"))
     if defined and left and left[-1] not in ("USER", "HE", "SHE", "THIS"):
         return [*right, "IS", *left]
     job = next((n for n, token in enumerate(right) if known.classes.get(token) == "job"), None)
     if job is not None and "USER" not in right and right[job + 1 : job + 2] in ([], ["AT"], ["IN"]):
-        if not left or known.nouns.get(left[-1]) != "attribute":
-            return [*left, "WORK_AS", *right]
+        return tokens if left and known.nouns.get(left[-1]) == "attribute" else [*left, "WORK_AS", *right]
     return tokens

@@ -1,14 +1,28 @@
 """Whether two readings say the same. Nothing is guessed: every word must be accounted for."""
 
 from collections.abc import Sequence
+from difflib import SequenceMatcher
 
 from nianlun.language.compare.lexicon import lexicon
 from nianlun.language.compare.quantities import unit_of
-from nianlun.language.compare.reading import PREDICATES, PREPOSITIONS, Reading, Tokens, is_time, singular, words
+from nianlun.language.compare.reading import (
+    PREDICATES,
+    PREPOSITIONS,
+    Reading,
+    Tokens,
+    activity,
+    is_time,
+    singular,
+    words,
+)
 
 # One text may leave these out, but where both have one of a group, it must be the same one.
 _OMISSIBLE = (PREPOSITIONS, words("HIS HER THEIR"), words("NOW"), words("ALL"), words("ANYMORE"), words("DONE"))
 _DROPPED = frozenset().union(*_OMISSIBLE) - PREPOSITIONS
+_STATES = words("NOW NEG ENABLED MARRIED QUIT HAVE")
+_PARTICLES = words("着 里 个 家 家里")
+_MOST_EDITED = 6
+_LONGEST_EDITED = 80
 _UNORDERED = words("LIKE ALLERGIC SPEAK HAVE FEAR EAT DRINK PLAY GOOD_AT INTERESTED SUPPORT USE")
 _MOVABLE = words("DEFAULT ALWAYS OFTEN SOMETIMES ABOUT ENABLED")
 
@@ -30,9 +44,11 @@ def essence(reading: Reading) -> Tokens:
             last = clause[place - 1] if place else ""
             if token == "ALL" and "NEG" in clause:
                 out.append(token)
-            elif token in _DROPPED or (
-                token == "#count=1" and (last in ("IS", "WORK_AS", "WORK_AT") or "NAMED" in clause)
-            ) or (token == "HAVE" and "NAMED" in clause and not place):
+            elif (
+                token in _DROPPED
+                or (token == "#count=1" and (last in ("IS", "WORK_AS", "WORK_AT") or "NAMED" in clause))
+                or (token == "HAVE" and "NAMED" in clause and not place)
+            ):
                 continue
             elif token == "NEG" and last == "IS":
                 out.insert(-1, token)
@@ -43,25 +59,86 @@ def essence(reading: Reading) -> Tokens:
 
 def say_the_same(one: Reading, other: Reading) -> bool:
     first, second = essence(one), essence(other)
-    if abs(len(first) - len(second)) > 3 or not first or not second:
+    if not first or not second or len(set(first) ^ set(second)) > _MOST_EDITED:
         return False
     used = [{token for clause in reading.clauses for token in clause} for reading in (one, other)]
     if any(group & (used[0] - used[1]) and group & (used[1] - used[0]) for group in _OMISSIBLE):
         return False
-    # 去了北京 happened and 去北京 may be a plan. Only a change of state reads the same without its 了.
-    if ("DONE" in used[0]) != ("DONE" in used[1]) and not any(words("NOW NEG ENABLED MARRIED") & side for side in used):
-        if not any(unit_of(token) == "age" for token in first):
-            return False
-    if _match(first, second):
+    # 去了北京 happened and 去北京 may be a plan. Only a state reads the same without its 了.
+    state = any(token in _STATES or unit_of(token) == "age" for token in used[0] | used[1])
+    if ("DONE" in used[0]) != ("DONE" in used[1]) and not state:
+        return False
+    if _match(first, second) or _lightly_edited(first, second):
         return True
-    for spare in (PREPOSITIONS, words("IS"), PREPOSITIONS | words("IS")):
-        # Where both have the word, its place tells who is what.
-        if ("IS" not in spare or ("IS" in first) != ("IS" in second)) and _match(
-            tuple(token for token in first if token not in spare),
-            tuple(token for token in second if token not in spare),
-        ):
-            return True
-    return False
+    # Where both have a copula, its place tells who is what.
+    spare = PREPOSITIONS if ("IS" in first) == ("IS" in second) else PREPOSITIONS | {"IS"}
+    first, second = (tuple(token for token in tokens if token not in spare) for tokens in (first, second))
+    return _match(first, second) or _lightly_edited(_times_last(first), _times_last(second))
+
+
+def _lightly_edited(one: Tokens, other: Tokens) -> bool:
+    """Whether every difference is one that changes no meaning."""
+    if len(one) > _LONGEST_EDITED or any(token not in other and _weighs(token) for token in one):
+        return False
+    if "IS" in one and "IS" in other and len(one) == len(other) and sorted(one) == sorted(other):
+        return False
+    one, other = sorted((one, other))
+    return all(
+        _harmless(one[a:b], other[c:d], one[:a], one[b:]) or _harmless(other[c:d], one[a:b], other[:c], other[d:])
+        for edit, a, b, c, d in SequenceMatcher(None, one, other, autojunk=False).get_opcodes()
+        if edit != "equal"
+    )
+
+
+def _weighs(token: str) -> bool:
+    """A quick look for a word whose absence no harmless edit explains."""
+    return not token.isascii() and token not in _PARTICLES
+
+
+def _harmless(short: Tokens, long: Tokens, before: Tokens, after: Tokens) -> bool:
+    """Whether `long` can stand for `short` between `before` and `after`."""
+    if not long:
+        return False
+    last, following = before[-1] if before else "", after[0] if after else ""
+    noun = lexicon().nouns.get(last)
+    if not short:
+        if long == ("HAVE",):
+            # 有近视, 养的猫.
+            return not before and bool(after) and not unit_of(following) and PREDICATES.isdisjoint(after[:1])
+        if long == ("THIS_YEAR",):
+            return any(unit_of(token) == "age" for token in after[:2])
+        if long in (("SHOULD",), ("NEED",)):
+            return last in ("NEED", "SHOULD", "DAILY") or following in ("NEED", "SHOULD")
+        if long == ("FOR",):
+            return unit_of(following) in ("span", "months", "years")
+        return len(long) == 1 and (long[0] in ("着", "里", "个") or long[0] in PREPOSITIONS) and bool(before)
+    if len(short) == 1 and long[:-1] in ((), ("IS",)) and _same_word(short[0], long[-1], len(long) == 2, before):
+        return True
+    pair = {" ".join(short), " ".join(long)}
+    if pair in ({"IS", "USE"}, {"IS", "NAMED"}):
+        return noun == "attribute" or ("NAMED" in pair and noun in ("role", "being") and len(after) <= 3)
+    if pair in ({"IS", "SCHEDULED"}, {"AT", "SCHEDULED"}, {"IS", "AT"}):
+        return is_time(following)
+    return (
+        pair in ({"NEED", "SHOULD"}, {"runs", "PLACED"}, {"家", "家里"}, {"IS", "COSTS"}, {"FOR", "TO"})
+        and "LIKE" not in before
+    )
+
+
+def _same_word(one: str, other: str, progressive: bool, before: Tokens) -> bool:
+    if unit_of(one) == "n" and unit_of(other) in ("age", "yuan", "count"):
+        return one.partition("=")[2] == other.partition("=")[2]
+    if not (one.islower() and one.isalpha() and other.isascii()):
+        return False
+    if progressive:
+        return activity(singular(one)) == activity(other) and other.endswith("ing")
+    # "I cook" and "the user cooks". The plural of a noun is another number.
+    return singular(other) == one and before in ((), ("NEG",), ("ALWAYS",), ("OFTEN",))
+
+
+def _times_last(tokens: Tokens) -> Tokens:
+    rest, times = _times_aside(tokens)
+    return rest + times
 
 
 def _match(one: Tokens, other: Tokens) -> bool:

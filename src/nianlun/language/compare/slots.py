@@ -25,13 +25,24 @@ _PLACES = words("city province country")
 # One can like several colours or cities, but a liking for one of these is a choice against the others.
 _CHOICES = words("theme length register seat indent quotes naming measure degrees")
 # These name a thing, so they exclude each other only where the predicate asks for one.
-_THINGS = _PLACES | words("tongue colour job sign breed code")
+_THINGS = _PLACES | words("tongue colour job sign breed code make transport season heat size")
+_TRAVEL = words("COMMUTE WORK TAKE by 去 骑 DAILY")
+_ADJECTIVE_ENDS = ("ed", "ing", "ble", "ful", "ous", "ive", "y", "al", "less", "ent", "ant", "ic", "ish")
 _TRADES = words("工程师 程序员 developer")
 _DISTRICTS = words("区 县 镇 村 路 街 市 省 street road avenue")
 _SURNAMES = frozenset(
     "老小阿王李张刘陈杨黄赵吴周徐孙马朱胡郭何林罗郑梁谢宋唐许韩冯邓曹彭曾肖田董袁潘蒋蔡余杜叶程苏魏吕丁沈姚卢姜崔钟谭陆汪范金石廖贾夏"
 )
 _REMARKS = words("important secret unknown wrong correct new old good bad soon tight flexible 重要 秘 好 紧 保")
+
+
+@dataclass(frozen=True, slots=True)
+class Hints:
+    """What the two texts show besides their tokens."""
+
+    event: bool
+    capitals: frozenset[str]
+    definite: bool
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,7 +86,14 @@ def _class(token: str) -> str:
     return lexicon().classes.get(token, "")
 
 
-def fill_one_slot(one: Tokens, other: Tokens, event: bool, capitals: frozenset[str]) -> bool:
+def fill_one_slot(one: Tokens, other: Tokens, hints: Hints) -> bool:
+    event = hints.event
+    if "COMMUTE" in one + other or "WORK" in one:
+        ways = [[token for token in tokens if _class(token) == "transport"] for tokens in (one, other)]
+        if all(ways) and set(ways[0]).isdisjoint(ways[1]) and _who(one) == _who(other):
+            return True
+    if ("NAMED" in one) != ("NAMED" in other) and _noun(one[0]) == "role":
+        one, other = (tuple("IS" if token == "NAMED" else token for token in tokens) for tokens in (one, other))
     if ("LUNAR" in one) != ("LUNAR" in other):
         return False
     if ("IS" in one) != ("IS" in other) or ("SCHEDULED" in one) != ("SCHEDULED" in other):
@@ -87,12 +105,18 @@ def fill_one_slot(one: Tokens, other: Tokens, event: bool, capitals: frozenset[s
     if all(map(is_time, first + second)):
         return _two_times(frame, first, second)
     if len(first) == len(second):
+        if sorted(one) == sorted(other):
+            return False
         pairs = [(n, a, b) for n, (a, b) in enumerate(zip(one, other, strict=True)) if a != b]
         if all(_alike(a, b) for _, a, b in pairs):
             verdicts = [_two_values(_Frame(one[:n], one[n + 1 :], event), a, b) for n, a, b in pairs]
             if all(verdicts) or unit_of(first[0]) or len(pairs) > 1:
                 return all(verdicts)
-    return _two_names(frame, first, second, capitals)
+    return _two_names(frame, first, second, hints)
+
+
+def _who(tokens: Tokens) -> Tokens:
+    return tuple(token for token in tokens if _class(token) != "transport" and token not in _TRAVEL)
 
 
 def _with_copula(tokens: Tokens) -> Tokens:
@@ -167,23 +191,33 @@ def _is_amount(frame: _Frame, unit: str) -> bool:
     if unit == "nth":
         return frame.after[:1] in (("floor",), ("grade",)) or (frame.has(words("MONTHLY")) and last != "")
     if unit != "n":
-        return (governor not in SEVERAL or governor in _COUNTED) and bool(frame.before or unit == "age")
+        return unit == "size" or (
+            (governor not in SEVERAL or governor in _COUNTED) and bool(frame.before or unit == "age")
+        )
     if governor == "IS" and not frame.after and _noun("".join(frame.subject[-1:])) == "attribute":
         return True
     if _class(last) or (governor == "USE" and not frame.after):
         return governor in ("USE", "NEED", "IS", "PLACED", "WRITTEN_IN")
+    if not frame.after and len(frame.before) > 2 and frame.before[-2] in _LEADS_TO_COUNT:
+        return True
     # A bare number counts the word after it if a verb leads up to it. After a noun it is a label.
     counts = bool(frame.after) and frame.after[0].isalpha() and frame.after[0] not in PREDICATES
     return counts and (last in _COUNTED or last in _LEADS_TO_COUNT or frame.has(HABITS))
 
 
-_LEADS_TO_COUNT = words("USE NEED MAY TO OF with after FOR run contain hold accept keep retry retain manage lead")
+_LEADS_TO_COUNT = words(
+    "USE NEED MAY TO OF with after FOR run contain hold accept keep retry retain manage lead target"
+)
 
 
 def _two_of_a_class(frame: _Frame, one: str, other: str) -> bool:
     sort, governor = _class(one), frame.governor
     if (frame.event and not frame.has(_ONCE)) or frame.in_subject or {one, other} <= _TRADES:
         return False
+    if sort in ("study", "degree", "tenure") and "WANT" not in frame.before and "HAVE" not in frame.before:
+        return not frame.after
+    if sort == "make" and frame.last == "开":
+        return True
     if governor in SEVERAL:
         return sort in _CHOICES or (governor == "WANT" and sort == "tongue" and bool(frame.subject or frame.after))
     if governor in SINGLE or governor == "PREFER":
@@ -193,16 +227,20 @@ def _two_of_a_class(frame: _Frame, one: str, other: str) -> bool:
         return not (personal and sort in ("code", "tongue", "database", "frontend", "backend", "cloud", "queue"))
     if governor == "IS":
         return not frame.after or sort not in _PLACES
-    if governor in _LINKS or not frame.before:
+    if governor == "with":
+        return sort not in _THINGS and SEVERAL.isdisjoint(frame.before) and not frame.after
+    if governor in _LINKS or not (frame.before or sort == "study"):
         return False
     if sort == "tongue":
         return frame.before[-1] == "IN"
     if sort in _PLACES:
         return frame.before[-1] == "AT" and not frame.after and len(frame.before) > 1
-    return sort not in _THINGS and (not frame.after or sort in _CHOICES or sort in ("gearbox", "presence", "stance"))
+    return sort not in _THINGS and (
+        len(frame.after) < 3 or sort in _CHOICES or sort in ("gearbox", "presence", "stance")
+    )
 
 
-def _two_names(frame: _Frame, first: Tokens, second: Tokens, capitals: frozenset[str]) -> bool:
+def _two_names(frame: _Frame, first: Tokens, second: Tokens, hints: Hints) -> bool:
     """Values that the lexicon does not know: only the predicate and their shape can tell."""
     governor, subject = frame.governor, frame.subject
     if frame.event and not frame.has(_ONCE):
@@ -219,16 +257,21 @@ def _two_names(frame: _Frame, first: Tokens, second: Tokens, capitals: frozenset
         return bool({"best", "最"} & set(subject))
     if governor == "NAMED":
         return "HAVE" not in subject
-    if governor in ("LIVE", "HOMETOWN", "BORN", "WORK_AT", "STUDY_AT", "PLACED", "GRADUATE"):
-        return _two_places(governor, values, capitals)
+    if governor in ("LIVE", "HOMETOWN", "BORN", "WORK_AT", "STUDY_AT", "PLACED", "GRADUATE", "GREW_UP"):
+        return _two_places(governor, values, hints.capitals)
     if governor in SINGLE:
         return not all(_TRADES.intersection(value) for value in values) or values[0][-1] == values[1][-1]
     if governor == "USE":
         # The same job, done with another tool.
         named = all(middle[0].isascii() and not _class(middle[0]) for middle in (first, second))
-        for_a_job = frame.after[:1] in (("FOR",), ("做",)) or any(_noun(token) == "attribute" for token in subject[-1:])
+        slots = subject[-1:] + frame.after[:1]
+        for_a_job = frame.after[:1] in (("FOR",), ("做",)) or any(_noun(token) == "attribute" for token in slots)
         return for_a_job and (named or len(first) == 1 == len(second))
-    return governor == "IS" and _two_identities(subject, values, capitals)
+    if governor == "IS":
+        return _two_identities(subject, values, hints)
+    # "Returns JSON format": the noun after the values names their slot.
+    slot = len(frame.after) == 1 and _noun(frame.after[0]) == "attribute"
+    return slot and governor not in SEVERAL and len(first) == 1 == len(second) and bool(frame.before)
 
 
 def _value(tokens: Tokens) -> Tokens:
@@ -263,7 +306,7 @@ def _two_places(governor: str, values: list[Tokens], capitals: frozenset[str]) -
     levels = {_place_level(value) for value in values}
     if "vague" in levels or (governor == "WORK_AT" and sum(value[-1] == "公司" for value in values) == 1):
         return False
-    if levels == {"city", "name"} and governor in ("LIVE", "HOMETOWN", "BORN"):
+    if levels == {"city", "name"} and governor in ("LIVE", "HOMETOWN", "BORN", "GREW_UP"):
         return all(
             _class(value[0]) or value[0] in capitals or (not value[0].isascii() and len(value) < 4) for value in values
         )
@@ -276,7 +319,16 @@ def _is_name(value: Tokens, capitals: frozenset[str]) -> bool:
     return value[0] in _SURNAMES and len("".join(value)) <= 4
 
 
-def _two_identities(subject: Tokens, values: list[Tokens], capitals: frozenset[str]) -> bool:
+def _is_description(value: Tokens, capitals: frozenset[str]) -> bool:
+    if value[0].isupper() or unit_of(value[0]) or value[0] in _REMARKS or value[0] in _LINKS:
+        return True
+    if _class(value[-1]) and _class(value[-1]) not in ("make", "phone") and len(value) == 1:
+        return True
+    return value[-1].endswith(_ADJECTIVE_ENDS) and value[-1] not in capitals
+
+
+def _two_identities(subject: Tokens, values: list[Tokens], hints: Hints) -> bool:
+    capitals = hints.capitals
     if not subject or subject[-1] in ("THIS", "HE", "SHE", "WE"):
         return False
     head = subject[subject.index("FOR") - 1] if "FOR" in subject else subject[-1]
@@ -286,8 +338,14 @@ def _two_identities(subject: Tokens, values: list[Tokens], capitals: frozenset[s
             value[0] in _REMARKS or value[0] == "ENABLED" or value[0].endswith(("ed", "able")) for value in values
         )
         return not remark and bool(unit_of(values[0][0])) == bool(unit_of(values[1][0]))
-    if bool(_class(values[0][-1])) != bool(_class(values[1][-1])):
+    if _class(values[0][-1]) != _class(values[1][-1]) and _noun(head) != "belonging":
         return False
     coded = all(len(value) == 1 and value[0].isascii() and not value[0].replace("-", "").isalpha() for value in values)
+    # What "the" thing is, it is but once. Adjectives add up, and so does what is said of people and pets.
+    living = _noun(head) in ("role", "being") or _class(head) == "job" or head in capitals
+    living = living or _noun(head) == "dwelling"
+    described = any(_is_description(value, capitals) for value in values)
+    if hints.definite and not living and not described and max(map(len, values)) <= 6:
+        return True
     owned = _noun(head) == "role" or _class(head) == "job" or head not in capitals
     return (coded and not unit_of(values[0][0])) or (owned and all(_is_name(value, capitals) for value in values))
