@@ -3,18 +3,20 @@
 import json
 from collections import Counter
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, datetime
 
 from nianlun.features import calendar
 from nianlun.features.call import Call
 from nianlun.features.conflicts import conflicts as list_conflicts
 from nianlun.features.operation import operation
 from nianlun.model.entry import MEMORY_KINDS, STATES, Entry, State
+from nianlun.store import journal
 
 AXES = "德智体美劳"
 # The balance is of recent memories, so that it moves as life does.
 _BALANCE_OF = 1000
 _CONFLICTS_COUNTED = 100
+_WORDINGS = 10
 _KINDS = json.dumps(MEMORY_KINDS)
 
 
@@ -23,6 +25,12 @@ class Counts:
     memories: dict[State, int]
     # Proposals, conflicts and overdue promises.
     waiting: int
+
+
+@dataclass(frozen=True, slots=True)
+class Wording:
+    text: str
+    until: datetime
 
 
 @operation("overview.counts", agent="never")
@@ -83,3 +91,17 @@ def projects(call: Call) -> list[str]:
 def entries(call: Call, ids: list[str]) -> dict[str, Entry]:
     """Those of the ids that exist. Unlike reading, looking one up does not count as using it."""
     return {id: entry for id in ids if (entry := call.catalog.get(call.persona, id))}
+
+
+@operation("overview.wordings", agent="never")
+def wordings(call: Call, id: str) -> list[Wording]:
+    """What a memory said before its latest edits, the oldest first, for as long as the journal keeps it."""
+    found, later = [], call.entry(id).text
+    edits = "op IN ('revise', 'undo') AND serial IN (SELECT serial FROM steps WHERE target = ?)"
+    for head in journal.heads(call.catalog, edits, id, limit=_WORDINGS):
+        change = journal.load(call.store.root, call.catalog, head.id)
+        for step in change.steps if change else ():
+            if (step.target, step.persona) == (id, call.persona) and step.before and step.before["text"] != later:
+                later = step.before["text"]
+                found.append(Wording(later, head.at))
+    return found[::-1]

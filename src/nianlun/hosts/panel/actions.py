@@ -24,12 +24,13 @@ _QUICK = frozenset({
     "note.evict", "judgment.settle", "private.write", "private.delete", "context.try",
 })  # fmt: skip
 _SLOW = frozenset({
-    "erase", "erase.page", "erase.persona", "backup.create", "backup.restore", "doctor", "dream", "mirror.sync",
+    "erase.preview", "erase", "erase.page", "erase.persona", "backup.create", "backup.restore",
+    "doctor", "dream", "mirror.sync",
     # Only these go outside the vault, to what the owner picks on the Data page.
     "import", "import.preview", "export", "vault.move", "encoder.fetch",
 })  # fmt: skip
 # Their results are laid out by a macro of reports.html.
-_REPORTS = frozenset({"import", "import.preview", "export", "vault.move", "doctor", "context.try"})
+_REPORTS = frozenset({"import", "import.preview", "export", "vault.move", "doctor", "context.try", "erase.preview"})
 # Their own messages say more than that it was done.
 _TELLING = frozenset({"core.tidy", "dream", "mirror.sync", "encoder.fetch"})
 _OURS = ("panel", "import")

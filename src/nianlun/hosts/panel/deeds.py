@@ -10,9 +10,12 @@ from nianlun.hosts.panel.wording import Piece, known, period_name, persona_name,
 from nianlun.language.shorten import one_line
 from nianlun.model.entry import MEMORY_KINDS
 from nianlun.model.words import chapter, say
+from nianlun.store import layout
 
 _CARD_ROWS = 20
 _TEXT_CHARS = 160
+# Their reason is the name of a format, a preset or a folder.
+_CODED_WHY = ("import", "preset.apply", "backup.restore")
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,7 +41,7 @@ def deed(desk: Desk, row: AuditRow) -> Deed:
         if text:
             opens = target in entries and entries[target].kind in MEMORY_KINDS
             things.append(Piece(one_line(text, _TEXT_CHARS), desk.url("memory", id=target, **visit) if opens else None))
-        elif "/" in target or "." in target:
+        elif ("/" in target or "." in target) and not target.startswith(layout.OWN):
             things.append(Piece(place(target)))
     label, why = did(row.op), period_name(row.why)
     if row.who == "agent" and entries and all(entry.kind == "proposal" for entry in entries.values()):
@@ -50,7 +53,7 @@ def deed(desk: Desk, row: AuditRow) -> Deed:
     elif row.op == "persona.switch":
         things, why = [Piece(persona_name(row.why))], ""
     traced = row.count == 1 and not things and (row.undone or row.undoable)
-    return Deed(row, label, things, why, row.what[0][0] if traced else None)
+    return Deed(row, label, things, "" if row.op in _CODED_WHY else why, row.what[0][0] if traced else None)
 
 
 def card(desk: Desk) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """Putting ids, paths, dates and pages into words for the templates. All that comes out is text, never markup."""
 
 import difflib
+import math
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -114,7 +115,7 @@ def argument(value: object, name: str) -> str:
 
 
 def size(count: int) -> str:
-    return f"{count / 2**20:,.1f} MB" if count >= 2**20 else f"{count / 2**10:,.1f} KB"
+    return f"{count / 2**20:,.1f} MB" if count >= 2**20 else f"{math.ceil(count / 2**10):,} KB"
 
 
 def blocks(text: str, desk: Desk, spelled: bool = False) -> list[tuple[str, list[Piece]]]:
@@ -142,6 +143,10 @@ def blocks(text: str, desk: Desk, spelled: bool = False) -> list[tuple[str, list
     return found
 
 
+def uncited(line: str) -> str:
+    return CITATION.sub("", line).removeprefix("- ").strip()
+
+
 def difference(before: str, after: str) -> list[tuple[str, str]]:
     """The lines that differ and their neighbours, each with "+", "-" or " "."""
     lines = list(difflib.unified_diff(before.splitlines(), after.splitlines(), n=1, lineterm=""))[2:]
@@ -158,6 +163,7 @@ GLOBALS: dict[str, Any] = {
     "say": say,
     "choices": choices,
     "kinds": lambda: [(kind, say(f"kind.{kind}")) for kind in MEMORY_KINDS],
+    "KINDS": MEMORY_KINDS,
     "STATES": STATES,
 }
 FILTERS: dict[str, Any] = {
@@ -174,5 +180,6 @@ FILTERS: dict[str, Any] = {
     "project": project_name,
     "recurrence": describe,
     "size": size,
+    "uncited": uncited,
     "weekday": weekday,
 }

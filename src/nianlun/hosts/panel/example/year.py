@@ -12,12 +12,14 @@ from typing import Any
 import tzlocal
 
 from nianlun.api.vault import Vault
+from nianlun.features.call import Call
+from nianlun.hosts.panel.desk import OWNER
 from nianlun.hosts.panel.rings import months_to
 from nianlun.model.host import Completion, Host, Message, Route, Transcript
 from nianlun.model.words import system_language
 
 _ROUTE = Route("example", "example")
-_ROUTINE_DAYS = 0.42
+_THINGS_A_DAY = (0, 0, 0, 0, 1, 1, 1, 1, 2, 3)
 
 
 def _in_language(value: Any, chinese: bool) -> Any:
@@ -55,7 +57,7 @@ class Year:
         self._today = datetime.now(self._zone).date()
         self._then: datetime | None = None
         self._host = _Storyteller()
-        self.vault = Vault(path, now=lambda: self._then or datetime.now(self._zone), host=self._host)
+        self.vault = Vault(path, now=lambda: self._then or datetime.now(self._zone), actor=OWNER, host=self._host)
         story = tomllib.loads(Path(__file__).with_name("story.toml").read_text(encoding="utf-8"))
         self._story = _in_language(story, system_language() == "zh")
         self._months = months_to(self._today)[:-1]
@@ -69,19 +71,14 @@ class Year:
         self._leave_things_open()
 
     def _scenes(self) -> list[tuple[date, Callable[[], object]]]:
-        months, chance = self._months, random.Random(1)
+        months = self._months
         scenes: list[tuple[date, Callable[[], object]]] = [(months[0], self._begin), (months[6], self._settle_in)]
         for index, month in enumerate(months):
             following = (month + timedelta(31)).replace(day=1)
             scenes += [(month.replace(day=7 + 12 * at), partial(self._event, index, at)) for at in (0, 1)]
             scenes.append((following - timedelta(1), partial(self._close_month, index)))
-        for ago in range(1, (self._today - months[0]).days):
-            for small in chance.sample(
-                self._story["routine"], (chance.random() < _ROUTINE_DAYS) * chance.choice((1, 1, 1, 2))
-            ):
-                text = small["text"].format(n=chance.randint(3, 7))
-                scenes.append((self._ago(ago), partial(self.vault.remember, text, "diary", tags=[small["axis"]])))
         scenes += [(self._ago(20), self._take_stock), (self._ago(9), self._promise)]
+        scenes.append((self._ago(3), partial(self.vault.serve, self._strew)))
         scenes += [(self._ago(2 - index), partial(self._chat, index)) for index in (0, 1)]
         return scenes
 
@@ -104,7 +101,7 @@ class Year:
         self.vault.remember(story["moved"][1], "user", replaces=self._old_home)
         run("archive", id=self._flat_hunt)
         run("persona.edit", **story["persona_later"])
-        run("persona.create", **story["second"], copy_profile=True)
+        run("persona.create", **story["second"])
         run("persona.create", **story["removed"])
         run("persona.remove", name=story["removed"]["name"])
         for skill in story["skills"]:
@@ -115,6 +112,15 @@ class Year:
             if "archived" in skill:
                 run("skill.archive", name=skill["name"])
 
+    def _strew(self, call: Call) -> None:
+        """The small things of the whole year, as one change: each change waits for the disk."""
+        chance = random.Random(1)
+        with call.change("remember"):
+            for ago in range(3, (self._today - self._months[0]).days):
+                for small in chance.sample(self._story["routine"], chance.choice(_THINGS_A_DAY)):
+                    text, at = small["text"].format(n=chance.randint(3, 7)), datetime.combine(self._ago(ago), time(19))
+                    self.vault.remember(text, "diary", at, tags=[small["axis"]])
+
     def _event(self, month: int, at: int) -> None:
         event = self._story["months"][month]["events"][at]
         saved = self.vault.remember(event["text"], "diary", tags=[event["axis"]], importance=4)
@@ -123,7 +129,7 @@ class Year:
     def _close_month(self, index: int) -> None:
         month, title, events = self._months[index], self._story["months"][index]["title"], self._events[index]
         text = "\n".join(f"- {text} [[{id}]]" for id, text in events)
-        self.vault.run("period.write", when=f"{month:%Y-%m}", title=title, summary=events[0][1], text=text)
+        self.vault.run("period.write", when=f"{month:%Y-%m}", title=title, summary=events[1][1], text=text)
         if month.month == 12:
             told = zip(self._months[: index + 1], self._events, strict=False)
             text = "\n".join(f"{events[0][1]} [[{month:%Y-%m}]]" for month, events in told)
@@ -166,6 +172,7 @@ class Year:
 
     def _leave_things_open(self) -> None:
         story, chat = self._story, self.vault.chat("today")
+        self.vault.perform("remember", {"text": story["second_knows"]}, persona=story["second"]["name"])
         self.vault.run("backup.create")
         self.vault.run("handoff.write", **story["handoff"], project=story["project"])
         for text in story["conflict"]:

@@ -64,7 +64,7 @@ async function perform(action, values, onProgress) {
   })
   while (reply.job) {
     onProgress?.(reply)
-    await new Promise(resolve => setTimeout(resolve, 200))
+    await new Promise(resolve => setTimeout(resolve, 150))
     reply = await call('?' + new URLSearchParams({ job: reply.job }))
   }
   return reply
@@ -158,6 +158,7 @@ async function submit(form, button) {
   form.ariaBusy = null
   if (reply.error) {
     if (reply.httpStatus === 409 && form.elements.rev && await showBoth(form)) return
+    if (reply.httpStatus === 409 && form.dataset.taken) return notice(form, form.dataset.taken)
     return 'quiet' in form.dataset ? toast(reply.error) : notice(form, reply.error)
   }
   if (reply.file) return download(reply.file)
@@ -190,6 +191,8 @@ async function search(form) {
 }
 
 followHostTheme()
+
+addEventListener('DOMContentLoaded', () => document.querySelector('form[data-at-once]')?.requestSubmit())
 
 document.addEventListener('submit', event => {
   const form = event.target

@@ -3,7 +3,6 @@
 from typing import Any, get_args
 
 from nianlun.features.projects import project_name
-from nianlun.hosts.panel.deeds import deed
 from nianlun.hosts.panel.desk import Desk
 from nianlun.model.entry import LinkType
 from nianlun.model.errors import BadInput
@@ -27,7 +26,7 @@ def memory(desk: Desk) -> dict[str, Any]:
     found = desk.ask("recall", **asked, limit=_LINK_CHOICES + 1, wait=False) if asked else []
     return {
         "read": desk.ask("read", id=id),
-        "deeds": [deed(desk, row) for row in desk.ask("history", target=id)],
+        "wordings": desk.ask("overview.wordings", id=id),
         "linkable": [hit.entry for hit in found if hit.id != id][:_LINK_CHOICES],
         "link_types": get_args(LinkType),
     }
@@ -62,7 +61,7 @@ def erase(desk: Desk) -> dict[str, Any]:
     """Of a memory by its `id`, a page by its `path` or a persona by its `name`."""
     if len(target := desk.given("id", "path", "name")) != 1:
         raise BadInput("panel.bad_address")
-    return {"target": target, "preview": desk.ask("erase.preview", **target) if "id" in target else None}
+    return {"target": target}
 
 
 VIEWS = (memories, memory, core, dates, archive, archived, erase)

@@ -39,15 +39,15 @@ def persona(desk: Desk) -> dict[str, Any]:
 
 
 def anchors(desk: Desk) -> dict[str, Any]:
-    return {"anchors": desk.ask("anchor.list")}
+    return {"persona": desk.ask("persona.show"), "anchors": desk.ask("anchor.list")}
 
 
 def guide(desk: Desk) -> dict[str, Any]:
-    return {"guide": desk.ask("guide.read")}
+    return {"persona": desk.ask("persona.show"), "guide": desk.ask("guide.read")}
 
 
 def versions(desk: Desk) -> dict[str, Any]:
-    return {"revisions": _revisions(desk, desk.ask("persona.versions"))}
+    return {"persona": desk.ask("persona.show"), "revisions": _revisions(desk, desk.ask("persona.versions"))}
 
 
 def skills(desk: Desk) -> dict[str, Any]:

@@ -7,21 +7,29 @@ from typing import Any
 
 from nianlun.features.diary.periods import span_named
 from nianlun.hosts.panel.desk import Desk
+from nianlun.hosts.panel.rings import months_to
 from nianlun.model.errors import BadInput, NotFound
 
 _ALL = 100_000
 
 
 def timeline(desk: Desk) -> dict[str, Any]:
-    years = desk.ask("overview.years") or [desk.today.year]
-    year = min(desk.number("year", min(years[-1], desk.today.year)), date.max.year)
-    activity = desk.ask("overview.activity", first=date(year, 1, 1), last=date(year, 12, 31))
+    """One year, or else the last twelve months."""
+    year = min(desk.number("year"), date.max.year) if desk.given("year") else None
+    first, last = (date(year, 1, 1), date(year, 12, 31)) if year else (months_to(desk.today)[0], desk.today)
     months: Counter[str] = Counter()
-    for day, count in activity.items():
+    for day, count in desk.ask("overview.activity", first=first, last=last).items():
         months[day[:7]] += count
-    periods = {line.name: line for line in desk.ask("period.list", limit=_ALL) if line.first.year == year}
+    periods = {
+        line.name: line for line in desk.ask("period.list", limit=_ALL) if line.first <= last and first <= line.last
+    }
     names = sorted({*months, *(name[:7] for name in periods if "-" in name)}, reverse=True)
-    return {"years": years, "year": year, "months": [(name, months[name]) for name in names], "periods": periods}
+    return {
+        "years": desk.ask("overview.years"),
+        "year": year,
+        "months": [(name, months[name]) for name in names],
+        "periods": periods,
+    }
 
 
 def period(desk: Desk) -> dict[str, Any]:
