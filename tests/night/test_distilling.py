@@ -201,7 +201,7 @@ def test_a_matter_that_the_user_says_is_over_is_archived(night, vault):
     night.talk("房子已经找好了")
     night.host.answers["distil"] = lambda material: {
         "entries": [],
-        "finished": [{"id": label(material, "两居室"), "quote": "已经找好了"}],
+        "finished": [{"id": label(material, "两居室"), "quote": "房子已经找好了"}],
     }
 
     night.dream()

@@ -202,3 +202,26 @@ def test_erasing_what_the_night_learned_leaves_no_trace_and_it_stays_gone(night,
     assert files_holding("林晚", vault.path, home) == []
     night.dream()
     assert night.texts() == ["前女友送过我一把吉他"]
+
+
+def test_an_erased_personas_chats_do_not_pass_to_a_new_one_of_the_same_name(night, vault):
+    vault.run("persona.create", name="青砚")
+    vault.run("persona.switch", name="青砚")
+    night.talk("我的前女友叫林晚")
+    vault.run("persona.switch", name="default")
+    vault.run("erase.persona", name="青砚")
+    vault.run("persona.create", name="青砚")
+
+    night.dream()
+
+    assert night.host.asked == []
+
+
+def test_earlier_chats_asked_for_in_a_terminal_are_read_by_the_host_that_has_them(night, vault, clock):
+    night.host.logs["old", HOME].append(Message("user", "我对花生过敏", clock() - timedelta(days=9), 1))
+    night.talk("我在学吉他")
+    vault.run("dream", since="2026-12-01")
+
+    night.dream()
+
+    assert night.texts() == ["我在学吉他", "我对花生过敏"]

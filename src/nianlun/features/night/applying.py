@@ -182,6 +182,8 @@ class Applying:
         for _, planned in sure:
             if (into := retirement.carry_out(self._call, self._change, planned)) is not None:
                 self.done[f"let_go_{planned.why}"].append((*filter(None, [into]), *planned.revs))
+            elif planned.summary:
+                self._plan.marks.offered |= dict.fromkeys(planned.revs, self._change.now.date())
         for pair in doubtful:
             self._ask_owner([pair], f"night.asks_{pair[1].why}")
 

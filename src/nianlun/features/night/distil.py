@@ -14,6 +14,7 @@ from nianlun.features.night.grounding import Grounding
 from nianlun.features.night.model import Model
 from nianlun.features.night.plan import AXES, Draft, Parting, Plan
 from nianlun.features.night.retirement import may_let_go
+from nianlun.language import intent
 from nianlun.language.compare import compare
 from nianlun.language.dates import absolute, parse_day
 from nianlun.language.recurrence import parse_recurrence
@@ -150,6 +151,8 @@ class _Reader:
         source = self._source(item)
         if not may_let_go(entry) or entry.project or entry.at > source.at:
             raise _LeftOut("not_allowed")
+        if not intent.mentions(source.text, entry.text):
+            raise _LeftOut("no_quote")
         return Parting("finished", (entry,))
 
 

@@ -94,7 +94,8 @@ class Gathering:
             chat = call.engine.chats.find(id)
             end = min(last, chat.began - _FIRST_MESSAGE_SECONDS) if chat else last
             self._add(chat or ChatState(id, call.persona), self._progress.earlier, transcripts, first, end)
-        self._earlier_gathered = True
+        elsewhere = not call.host.keeps_transcripts and call.engine.chats.value("SELECT max(transcribed) FROM chats")
+        self._earlier_gathered = not elsewhere
 
     def held_elsewhere(self) -> int:
         """How many chats went on since their host last ran the night, when this is not that host."""

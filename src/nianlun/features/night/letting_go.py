@@ -10,6 +10,7 @@ from nianlun.features.night.answers import Answer, Shown, Waits
 from nianlun.features.night.model import Model
 from nianlun.features.night.plan import Parting, Plan
 from nianlun.features.night.retirement import FOLDS, SCATTERED, may_let_go
+from nianlun.features.night.withheld import is_buried
 from nianlun.features.projects import project_name
 from nianlun.model.entry import Entry
 
@@ -42,16 +43,13 @@ def let_go(plan: Plan, model: Model) -> None:
 
 
 def is_repeated_lesson(plan: Plan, entry: Entry) -> bool:
-    if (
-        entry.kind != "lesson"
-        or entry.state != "active"
-        or not entry.repeats
-        or f"rule {entry.id}" in plan.marks.offered
-    ):
+    """And one that is not yet a rule, nor proposed or rejected as one."""
+    if (entry.kind, entry.state) != ("lesson", "active") or not entry.repeats:
         return False
-    return all(
-        known.kind not in ("rule", "proposal") for known in plan.call.catalog.same_text(entry.persona, entry.text)
-    )
+    if f"rule {entry.id}" in plan.marks.offered or is_buried(plan.call, entry.text):
+        return False
+    twins = plan.call.catalog.same_text(entry.persona, entry.text)
+    return all(twin.kind not in ("rule", "proposal") for twin in twins)
 
 
 def _window(plan: Plan, turn: int) -> list[Entry]:

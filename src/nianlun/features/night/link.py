@@ -77,7 +77,7 @@ def _pair(plan: Plan, one: Entry, other: Entry, *, twins: bool) -> bool:
     goes, stays = (newer, older) if twins else (older, newer)
     if one.id == other.id or taken & {one.id, other.id} or goes.id in keepers or one.project != other.project:
         return False
-    if {one.kind, other.kind} & {*RECORDS, "core", "rule"}:
+    if {one.kind, other.kind} & {*RECORDS, "core", "rule"} or goes.id in plan.marks.offered:
         return False
     relation = compare(older.text, newer.text)
     if not twins:

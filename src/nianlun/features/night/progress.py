@@ -7,6 +7,7 @@ outside the journal, so undoing a run does not have the next one learn it all ag
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import date
+from functools import cache
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -50,14 +51,19 @@ class Progress:
     personas: dict[str, Marks] = field(default_factory=dict)
 
 
+@cache
+def _adapter() -> TypeAdapter[Progress]:
+    return TypeAdapter(Progress)
+
+
 def load(call: Call) -> Progress:
     if data := read_bytes(call.store.root / _PATH):
         with suppress(ValidationError):
-            return TypeAdapter(Progress).validate_json(data)
+            return _adapter().validate_json(data)
     # With the marks lost, going on from the last run is safer than reading again what may have been erased since.
     last = call.catalog.value("SELECT max(at) FROM changes WHERE op = 'dream'") or 0
     return Progress(Reading(last), Reading(last))
 
 
 def save(change: Transaction, progress: Progress) -> None:
-    change.write_file(_PATH, TypeAdapter(Progress).dump_json(progress))
+    change.write_file(_PATH, _adapter().dump_json(progress))

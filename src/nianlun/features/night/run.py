@@ -64,6 +64,10 @@ class Run:
     def dream(self, *, dry_run: bool, since: float | None = None) -> Dream:
         if since is not None:
             self._progress.asked = (since, self._call.now().timestamp())
+            if not dry_run:
+                # Kept at once: it may be another night, or another host, that can read them.
+                with self._call.change("dream") as change:
+                    progress.save(change, self._progress)
         backlogs = self._read_chats()
         for name, plan in self._plans.items():
             unread = (one.parts[0].messages[0].at.date() for one in backlogs if one.parts and one.chat.persona == name)
@@ -126,7 +130,6 @@ class Run:
         if plans := [plan for plan in self._plans.values() if plan.has_work]:
             if not dry_run and not call.settings.night.device:
                 settings.set_setting(call, "night.device", call.store.device)
-            call.store.refresh(force=True)
             with suppress(_RollBack), call.change("dream") as change:
                 # A persona that was removed meanwhile must not be brought back as a stray folder.
                 for plan in (plan for plan in plans if plan.call.persona in call.store.personas()):

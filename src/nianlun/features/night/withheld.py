@@ -29,7 +29,13 @@ def erased_at(call: Call, chat: str) -> float:
     """When something said in this chat was last erased, or an erasure asked for in it; 0 if never."""
     buried = "SELECT max(at) FROM tombstones WHERE key >= ? AND key < ? AND why = 'erased'"
     asked = "SELECT max(at) FROM changes WHERE chat = ? AND op LIKE 'erase%'"
-    times = (call.catalog.value(buried, f"chat:{chat}:", f"chat:{chat};"), call.catalog.value(asked, chat))
+    # A new persona may have taken the name of one that was erased whole.
+    persona = "SELECT max(at) FROM tombstones WHERE key = ? AND why = 'erased'"
+    times = (
+        call.catalog.value(buried, f"chat:{chat}:", f"chat:{chat};"),
+        call.catalog.value(asked, chat),
+        call.catalog.value(persona, call.path()),
+    )
     return float(max(time or 0 for time in times))
 
 
