@@ -94,7 +94,7 @@ def test_three_years_of_daily_use_keep_the_first_turn_flat_and_every_original_re
             first_turns.append(len(vault.chat(f"year {day}").context("你好").text))
         clock.advance(days=1, minutes=-2)
 
-    assert max(first_turns) <= min(first_turns) * 1.25
+    assert 0 < max(first_turns) <= min(first_turns) * 1.25
     assert sum(tokens[-52:]) <= sum(tokens[-104:-52]) * 1.1
     archived = vault.recall("", state="archived", limit=5000)
     everything = [*vault.recall("", limit=5000), *archived]
