@@ -82,9 +82,15 @@ def recall(
     if named and named.kind in scope.kinds and named.state in scope.states:
         return [hit(named, say("recall.why_id"))][offset:]
     matches = call.engine.search.find(call.persona, query, scope, offset + limit, wait=wait)[offset:]
-    if call.persona == own and not offset:
-        call.engine.search.used([match.entry for match in matches[:1]])
+    if matches and not offset:
+        _count_use(call, own, matches[0].entry)
     return [hit(match.entry, match.why, match.outdated) for match in matches]
+
+
+def _count_use(call: Call, own: str, entry: Entry) -> None:
+    """Neither a borrower nor the owner browsing in the panel keeps a memory from fading."""
+    if call.persona == own and call.actor.via != "panel":
+        call.engine.search.used([entry])
 
 
 @operation("memories", agent="read")
@@ -104,8 +110,7 @@ def read(call: Call, id: str, persona: str | None = None) -> Reading:
 
     if not (entry := visible(id.strip())):
         raise NotFound("store.no_entry", id=call.mask(id[:_ID_CHARS]))
-    if call.persona == own:
-        search.used([entry])
+    _count_use(call, own, entry)
     links = [Link(type, other) for type, to in entry.links if (other := visible(to))]
     linked_from = [
         Link(type, other) for other in search.linking_to(entry) for type, to in other.links if to == entry.id
