@@ -10,7 +10,7 @@ import numpy as np
 
 from nianlun.language.tokens import terms
 from nianlun.model.entry import RECORDS, Kind, State
-from nianlun.search import cues
+from nianlun.search import cues, twins
 from nianlun.search.columns import among, within
 from nianlun.search.index import Index
 from nianlun.search.meaning import Sense
@@ -40,11 +40,7 @@ _MEANING_AROUND = np.array([0.6, 0.3, 0.15, 0.15, 0.1], np.float32)
 _SESSION_WORDS, _SESSION_MEANING = 0.3, 0.4
 _MANNER = {cues.QUESTION: -0.3, cues.DATED: 0.25, cues.OWN: 0.15, cues.ADDRESSED: -0.2}
 _TELLS_WHEN, _LENGTH = 0.2, 0.15
-# Rows are twins when they differ in at most this share of their terms. Past a few, a twin keeps little of its score.
-_TWINS, _TWINS_KEPT, _TWIN_KEEPS = 0.2, 4, 0.3
-_SKETCH_READABLE = 64
 _REPLACED: tuple[State, ...] = ("replaced",)
-_OUT = -np.inf
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,7 +77,7 @@ def rank(
     rough = by_words + by_meaning + by_date + by_speaker
     found = (by_words > 0) | (cosines[0] > _FAINT) | (by_date > 0) | (by_speaker > 0)
     replaced = np.flatnonzero(among(index["sort"], states=_REPLACED) & found)
-    rows = _pool(index, rough, np.flatnonzero(allowed & found), max(_POOL, 2 * count))
+    rows = twins.uncrowded(index, rough, np.flatnonzero(allowed & found), max(_POOL, 2 * count), count)
     if index.has_turns:
         rows = np.unique(np.concatenate([rows, windows(index, rows[: _POOL // 4]).ravel()]))
         rows = rows[(rows >= 0) & allowed[rows]]
@@ -100,8 +96,8 @@ def rank(
         scores += _LIKE_THE_BEST * _like_the_best(sense.space, rows, scores)
     if len(rows) > _BEST_FEW:
         scores += _WORDS_OF_THE_BEST * _sharing_words(index, rows, scores.argmax(), text_of)
-    order = best(scores, max(_POOL // 2, 2 * count))
-    scores = scores[order] * _kept_by_twins(_twins(index, rows[order]).sum(axis=1), scores[order])
+    order = best(scores, count + _POOL // 2)
+    scores = twins.demoted(index, rows[order], scores[order], count)
     again = (-scores).argsort(kind="stable")[:count]
     order, rows = order[again], rows[order[again]]
     return Ranking(
@@ -143,40 +139,6 @@ def _by_speaker(index: Index, question: Question, words: Words) -> Array:
         return np.zeros(index.size, np.float32)
     scores: Array = (index["speaker"] == question.hashes[words.named[0]]) * np.float32(_SPEAKER)
     return scores
-
-
-def _pool(index: Index, rough: Array, candidates: Array, size: int) -> Array:
-    """The best candidates. If twins of one row fill it, more are taken from behind them."""
-    scores = rough[candidates]
-    rows = candidates[best(scores, size)]
-    for _ in range(3):
-        probes = rows[-size :: max(size // 8, 1)]
-        twins = _alike(index, probes, rows[-size:]).sum(axis=1)
-        if len(candidates) <= size or twins.max() < size // 3:
-            break
-        scores[_alike(index, probes[twins.argmax(), None], candidates)[0]] = _OUT
-        more = candidates[best(scores, size)]
-        rows = np.concatenate([rows[~np.isin(rows, more)], more])
-    return rows
-
-
-def _alike(index: Index, some: Array, others: Array) -> Array:
-    sketches, lengths = index["sketch"], index["length"]
-    bits = np.bitwise_count(sketches[some].T[:, :, None] ^ sketches[others].T[:, None, :])
-    apart = bits.sum(axis=0, dtype=np.uint16)
-    alike: Array = apart <= np.minimum(_TWINS * (lengths[some, None] + lengths[others]), _SKETCH_READABLE)
-    return alike
-
-
-def _twins(index: Index, rows: Array) -> Array:
-    """For each row, which of those before it are its twins."""
-    places = np.arange(len(rows))
-    twins: Array = _alike(index, rows, rows) & (places[:, None] > places)
-    return twins
-
-
-def _kept_by_twins(twins: Array, scores: Array) -> Array:
-    return np.where((scores > 0) & (twins >= _TWINS_KEPT), _TWIN_KEEPS, 1)
 
 
 def _in_dialogue(index: Index, question: Question, words: Words, rows: Array, by_meaning: Array) -> tuple[Array, Array]:
