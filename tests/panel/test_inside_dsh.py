@@ -36,6 +36,10 @@ def test_the_sidebar_an_edit_the_card_and_its_undo(dsh, tab):
     panel.get_by_role("link", name="Memories", exact=True).click()
     panel.locator("#results summary").click()
     panel.locator("#results textarea").fill("Tea at five")
+    tab.get_by_role("button", name="New session").first.click()
+    expect(tab.locator("iframe[title=Nianlun]")).to_have_count(0)
+    tab.get_by_role("button", name="Nianlun").click()
+    expect(panel.locator("#results textarea")).to_have_value("Tea at five")
     panel.locator("#results").get_by_role("button", name="Save").click()
     expect(panel.get_by_role("status")).to_contain_text("Edited")
     assert texts(dsh.vault.memories()) == ["Tea at five"]

@@ -6,6 +6,7 @@ from datetime import date
 
 import pytest
 from playwright.sync_api import expect
+from support.dsh import until
 from support.vaults import files_holding, texts
 
 from nianlun.hosts.panel.views import NAVIGATION
@@ -450,6 +451,18 @@ def test_the_inbox_decides_conflicts_and_proposals_singly_and_in_bulk(page, vaul
     assert sorted(texts(vault.memories())) == ["Answer in Dutch.", "读书会定在周四晚上。"]
 
 
+def test_a_proposed_erasure_is_left_out_of_bulk_and_goes_through_its_preview(page, vault):
+    vault.chat("a").run("erase", id=vault.remember("The spare key is under the heron.").id)
+    follow(page, "Inbox")
+    expect(page.get_by_role("checkbox")).to_have_count(0)
+
+    follow(page, "See what would go")
+    press(page, "Erase for good")
+
+    done(page, "Erased")
+    assert vault.memories() == vault.run("inbox.list") == []
+
+
 def test_context_shows_what_a_turn_was_sent_and_tries_a_message(page, vault):
     vault.remember("Conclusions first.", "core")
     sent = vault.chat("a").context("hello").text
@@ -517,6 +530,14 @@ def test_an_import_is_previewed_first_and_the_vault_is_exported_checked_and_move
     assert (tmp_path / "all.zip").is_file()
     assert files_holding("printer", tmp_path / "moved")
 
+    follow(page, "Memories", "Core")
+    page.get_by_role("textbox").fill("Written after the move.")
+    press(page, "Add")
+    done(page, "Remembered")
+    assert files_holding("after the move", vault.path, tmp_path / "moved") == [
+        tmp_path / "moved/personas/default/core.md"
+    ]
+
 
 def test_the_folder_is_opened_and_a_failed_encoder_install_is_explained(page, vault, tmp_path, monkeypatch):
     opened = []
@@ -549,6 +570,20 @@ def test_settings_save_as_they_change_and_a_bad_one_stays_on_the_page(page, vaul
     expect(page.get_by_role("heading", level=1)).to_have_text("设置")
     settings = vault.run("settings.list")
     assert (settings["mode"], settings["secret_patterns"]) == ("review", ["ID-\\d+"])
+
+
+def test_settings_typed_one_after_another_are_all_saved(page, vault):
+    follow(page, "Settings")
+    page.get_by_label("an unused topic").fill("11")
+    page.keyboard.press("Tab")
+    page.keyboard.type("2")
+    done(page, "Setting changed")
+    page.keyboard.type("2")
+
+    follow(page, "History")
+
+    until(lambda: vault.run("settings.list")["half_life.fact"] == 22)
+    assert vault.run("settings.list")["half_life.topic"] == 11
 
 
 @pytest.mark.parametrize(("scheme", "paper"), [("light", "rgb(248, 244, 236)"), ("dark", "rgb(28, 26, 23)")])

@@ -28,7 +28,7 @@ def serve(vault_path: str | PathLike[str] | None = None, open_browser: bool = Tr
     from nianlun.hosts.panel.server import serve_until_stopped
 
     with Vault(vault_path) as vault:
-        serve_until_stopped(vault, open_browser, port)
+        serve_until_stopped(vault, open_browser, port, chores=True)
 
 
 def demo(open_browser: bool = True, port: int = 0) -> None:
@@ -37,4 +37,4 @@ def demo(open_browser: bool = True, port: int = 0) -> None:
     from nianlun.hosts.panel.server import serve_until_stopped
 
     with example_vault() as vault:
-        serve_until_stopped(vault, open_browser, port)
+        serve_until_stopped(vault, open_browser, port, chores=False)

@@ -1,7 +1,5 @@
 """The web app. It has one route, as DSH allows no more; the query picks a page, an asset or an action."""
 
-import logging
-import traceback
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
@@ -13,6 +11,7 @@ from werkzeug.test import EnvironBuilder, run_wsgi_app
 
 from nianlun.api.vault import Vault
 from nianlun.features.call import Call
+from nianlun.hosts.crashes import log_crash
 from nianlun.hosts.panel import actions, deeds, jobs, wording
 from nianlun.hosts.panel.desk import Desk
 from nianlun.hosts.panel.views import NAVIGATION, PAGES, frame
@@ -34,7 +33,6 @@ _HEADERS = {
     # A page in the browser's cache would outlive an erasure.
     "Cache-Control": "no-store",
 }
-_log = logging.getLogger(__name__)
 
 
 @cache
@@ -81,8 +79,7 @@ def _respond() -> Response:
         except HTTPException as error:
             return _failure(say("panel.too_large" if error.code == 413 else "panel.bad_address"), error.code or 400)
         except Exception as error:
-            # The error's own text could hold a memory.
-            _log.error("%s in the panel\n%s", type(error).__name__, "".join(traceback.format_tb(error.__traceback__)))
+            log_crash("panel", error)
             return _failure(say("panel.crashed"), 500)
 
 

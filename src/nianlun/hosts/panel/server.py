@@ -5,7 +5,7 @@ import signal
 import threading
 import webbrowser
 from collections.abc import Iterable
-from contextlib import suppress
+from contextlib import ExitStack, nullcontext, suppress
 from socketserver import TCPServer, ThreadingMixIn
 from wsgiref.simple_server import WSGIRequestHandler, WSGIServer
 from wsgiref.types import StartResponse, WSGIEnvironment
@@ -14,9 +14,11 @@ from werkzeug import Request, Response
 from werkzeug.utils import redirect
 
 from nianlun.api.vault import Vault
+from nianlun.hosts.chores import Chores
 from nianlun.hosts.panel.app import VAULT, application
 from nianlun.model.errors import BadInput
 from nianlun.model.words import say, speaking
+from nianlun.store import places
 
 _LOOPBACK = "127.0.0.1"
 
@@ -31,11 +33,12 @@ class PanelServer(ThreadingMixIn, WSGIServer):
     request_queue_size = 64
 
     def __init__(self, vault: Vault, port: int = 0) -> None:
+        self._vault, self._place = vault, places.followed(vault.path)
+        self._moving, self._opened = threading.Lock(), ExitStack()
         try:
             super().__init__((_LOOPBACK, port), _Quiet)
         except (OSError, OverflowError):
             raise BadInput("panel.port_taken", port=port) from None
-        self._vault = vault
         self._token = secrets.token_urlsafe(32)
         # Browsers share cookies between ports, and two panels may run at once.
         self._cookie = f"nianlun-{self.server_port}"
@@ -48,10 +51,22 @@ class PanelServer(ThreadingMixIn, WSGIServer):
         self.server_name, self.server_port = _LOOPBACK, self.server_address[1]
         self.setup_environ()
 
+    def server_close(self) -> None:
+        super().server_close()
+        self._opened.close()
+
+    def vault(self) -> Vault:
+        """Once the owner has moved the vault, nothing more may be written to the folder that it left."""
+        with self._moving:
+            if (place := places.followed(self._vault.path)) != self._place:
+                self._vault, self._place = self._opened.enter_context(Vault(place)), place
+            return self._vault
+
     def _guarded(self, environ: WSGIEnvironment, start: StartResponse) -> Iterable[bytes]:
-        with speaking(self._vault.engine.store.settings.language):
+        vault = self.vault()
+        with speaking(vault.engine.store.settings.language):
             stopped = self._check(Request(environ))
-        return (stopped or application())({**environ, VAULT: self._vault}, start)
+        return (stopped or application())({**environ, VAULT: vault}, start)
 
     def _check(self, request: Request) -> Response | None:
         """The answer to a request that goes no further: a refusal, or the login itself."""
@@ -69,12 +84,12 @@ class PanelServer(ThreadingMixIn, WSGIServer):
         return secrets.compare_digest((given or "").encode(), self._token.encode())
 
 
-def serve_until_stopped(vault: Vault, open_browser: bool, port: int) -> None:
+def serve_until_stopped(vault: Vault, open_browser: bool, port: int, *, chores: bool) -> None:
     with speaking(vault.engine.store.settings.language), PanelServer(vault, port) as server:
         if threading.current_thread() is threading.main_thread():
             # Unwinding as for Ctrl+C closes the vault, and clears the demo's folders.
             signal.signal(signal.SIGTERM, signal.default_int_handler)
-        with suppress(KeyboardInterrupt):
+        with suppress(KeyboardInterrupt), Chores(server.vault) if chores else nullcontext():
             print(server.login_url, say("panel.serving"), sep="\n", flush=True)
             if open_browser:
                 # A text-mode browser would block until it is closed.

@@ -19,6 +19,7 @@ from nianlun.model.words import chapter, say
 
 _ID = re.compile(r"\[?(?<![A-Za-z0-9])([mh][a-z0-9]{10})(?![A-Za-z0-9])\]?")
 _LINE = re.compile(r"(?:(#{1,6}) +|\s*([-*]) +)?(.*)")
+_LINE_OPENING = re.compile(r"^(?:[-*]|#+|title:|summary:) ")
 _QUOTED_CHARS = 30
 _CITED_CHARS = 120
 
@@ -144,7 +145,7 @@ def blocks(text: str, desk: Desk, spelled: bool = False) -> list[tuple[str, list
 
 
 def uncited(line: str) -> str:
-    return CITATION.sub("", line).removeprefix("- ").strip()
+    return _LINE_OPENING.sub("", CITATION.sub("", line)).strip()
 
 
 def difference(before: str, after: str) -> list[tuple[str, str]]:

@@ -11,7 +11,11 @@ window.__ModuleLoader__.load({
       h('svg', { width: size, height: size, viewBox: '0 0 24 24', fill: 'none', stroke: 'currentColor', strokeWidth: 1.6, 'aria-hidden': true },
         h('circle', { cx: 12, cy: 12, r: 10 }), h('circle', { cx: 11.4, cy: 12.5, r: 6.4 }), h('circle', { cx: 10.9, cy: 12.9, r: 2.9 }))
 
-    const Page = () => h('iframe', { src: PANEL, title: name(), style: { display: 'block', width: '100%', height: '100%', border: 0 } })
+    function Page() {
+      // The panel notes where it was left.
+      const [src] = useState(() => PANEL + (window.nianlunLeft?.search ?? ''))
+      return h('iframe', { src, title: name(), style: { display: 'block', width: '100%', height: '100%', border: 0 } })
+    }
 
     const styles = {
       card: { margin: '8px 0', padding: '6px 12px', border: '1px solid rgba(176, 101, 58, .3)', borderRadius: 10,

@@ -27,15 +27,32 @@ function isEdited(field) {
   return 'defaultValue' in field && field.value !== field.defaultValue
 }
 
-const isTyped = field => field.matches('textarea, input[type=text]') && isEdited(field)
+const isTyped = field => field.matches('textarea, input[type=text], input[type=number]') && isEdited(field)
 const drafts = () => all('form[data-do][id]').filter(form => [...form.elements].some(isTyped))
+
+// DSH drops the frame, without asking, when its user turns to a chat. The place and the drafts wait in its memory.
+function resumeInHost() {
+  if (!window.frameElement) return
+  const host = parent
+  const left = host.nianlunLeft?.search === location.search ? JSON.parse(host.nianlunLeft.drafts) : []
+  for (const [id, fields] of left) {
+    const form = document.getElementById(id)
+    for (const [name, defaultValue, value] of fields) Object.assign(form?.elements[name] ?? {}, { defaultValue, value })
+    form?.closest('details')?.setAttribute('open', '')
+  }
+  addEventListener('pagehide', () => {
+    const fieldsOf = form => [...form.elements].filter(field => isEdited(field) || field.name === 'rev')
+    const kept = drafts().map(form => [form.id, fieldsOf(form).map(field => [field.name, field.defaultValue, field.value])])
+    host.nianlunLeft = { search: location.search, drafts: JSON.stringify(kept) }
+  })
+}
 
 // `data-as` shapes a value; `data-optional` leaves it out when empty; a `data-edits` form sends only what changed.
 function argumentsOf(form, button) {
   const values = JSON.parse(form.dataset.with ?? '{}')
   for (const field of form.elements) {
     if (!field.name || field.type === 'submit' || field.disabled) continue
-    if ('edits' in form.dataset && field.type !== 'hidden' && !isEdited(field)) continue
+    if ('edits' in form.dataset && !field.matches('[type=hidden], [data-always]') && !isEdited(field)) continue
     if ('optional' in field.dataset && !field.value.trim()) continue
     const pieces = separator => field.value.split(separator).map(piece => piece.trim()).filter(Boolean)
     const shape = field.dataset.as
@@ -60,7 +77,11 @@ async function call(url, options) {
 
 async function perform(action, values, onProgress) {
   let reply = await call('?' + new URLSearchParams({ do: action, persona: word('persona') }), {
-    method: 'POST', headers: { 'Content-Type': 'application/json', 'X-Nianlun': '1' }, body: JSON.stringify(values),
+    method: 'POST',
+    headers: { 'Content-Type': 'application/json', 'X-Nianlun': '1' },
+    body: JSON.stringify(values),
+    // A setting is sent as its field is left, which may be by a click on a link.
+    keepalive: action === 'settings.set',
   })
   while (reply.job) {
     onProgress?.(reply)
@@ -150,6 +171,7 @@ async function submit(form, button) {
   form.ariaBusy = 'true'
   for (const old of all('.notice', form)) old.remove()
   const bar = make('progress')
+  const typed = [...form.elements].filter(isTyped).map(field => [field, field.value])
   const reply = await perform(button?.dataset.do ?? form.dataset.do, argumentsOf(form, button), ({ done, total }) => {
     if (total) Object.assign(bar, { max: total, value: done })
     form.append(bar)
@@ -164,7 +186,9 @@ async function submit(form, button) {
   if (reply.file) return download(reply.file)
   // The server has escaped this, like any page.
   if (reply.html) return void (document.getElementById(form.dataset.into).innerHTML = reply.html)
-  await redraw(button?.dataset.then ?? form.dataset.then, form)
+  // Redrawing would interrupt typing in the next setting.
+  if (form.matches('[data-instant]') && typed.length) for (const [field, value] of typed) field.defaultValue = value
+  else await redraw(button?.dataset.then ?? form.dataset.then, form)
   toast(reply.message, reply.undo)
 }
 
@@ -192,7 +216,10 @@ async function search(form) {
 
 followHostTheme()
 
-addEventListener('DOMContentLoaded', () => document.querySelector('form[data-at-once]')?.requestSubmit())
+addEventListener('DOMContentLoaded', () => {
+  resumeInHost()
+  document.querySelector('form[data-at-once]')?.requestSubmit()
+})
 
 document.addEventListener('submit', event => {
   const form = event.target
@@ -216,7 +243,9 @@ document.addEventListener('change', async ({ target }) => {
 })
 
 document.addEventListener('click', ({ target }) => {
-  if (target.matches('button[type=reset]')) target.closest('details')?.removeAttribute('open')
+  if (!target.matches('button[type=reset]')) return
+  target.form.querySelector('.notice')?.remove()
+  target.closest('details')?.removeAttribute('open')
 })
 
 document.addEventListener('toggle', ({ target }) => {
@@ -243,5 +272,5 @@ addEventListener('popstate', () => {
   if (!location.hash) location.reload()
 })
 addEventListener('beforeunload', event => {
-  if (drafts().some(form => !('into' in form.dataset))) event.preventDefault()
+  if (drafts().some(form => !form.matches('[data-into], [data-instant][aria-busy]'))) event.preventDefault()
 })
