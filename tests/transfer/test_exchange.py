@@ -33,7 +33,17 @@ def test_every_field_comes_back_and_a_time_with_no_zone_is_the_users(vault, json
 
 
 @pytest.mark.parametrize(
-    "at", ["2026-05-01 08:00", "2026/5/1 8:00", "2026年5月1日 08:00", "2026-05-01T00:00:00Z", 1777593600, 1777593600000]
+    "at",
+    [
+        "2026-05-01 08:00",
+        "2026/5/1 8:00",
+        "May 1, 2026 8:00",
+        "1 May 2026 08:00",
+        "2026年5月1日 08:00",
+        "2026-05-01T00:00:00Z",
+        1777593600,
+        1777593600000,
+    ],
 )
 def test_times_are_read_as_people_and_programs_write_them(vault, jsonl, at):
     vault.import_path(jsonl({"text": "一条", "at": at}))
@@ -198,3 +208,11 @@ def test_any_records_at_all_are_accounted_for(vault, jsonl, records):
     report = vault.run("import.preview", path=str(jsonl({"text": "first"}, *map(json.dumps, records))))
 
     assert report.records == len(records) + 1 and is_accounted_for(report)
+
+
+def test_lines_pasted_from_a_chat_or_a_terminal_read_as_clean_ones(vault, jsonl):
+    lines = ["```json", "// 我的记忆", {"text": " \x1b[32m绿的\x1b[0m\0", "at": "19/10/2026"}, "```"]
+
+    report = vault.import_path(jsonl(*lines))
+
+    assert (report.records, [(hit.text, f"{hit.at:%F}") for hit in vault.memories()]) == (1, [("绿的", "2026-10-19")])

@@ -244,3 +244,14 @@ def test_a_zip_writes_nowhere_but_in_the_owners_part_of_the_vault(vault, tmp_pat
 def test_a_zip_that_cannot_be_imported_gets_its_cause(vault, tmp_path, files, cause):
     with pytest.raises(NianlunError, match=cause):
         vault.import_path(zipped(tmp_path / "a.zip", files()))
+
+
+@pytest.mark.parametrize("way", ["export", "folder"])
+def test_a_line_copied_with_its_id_and_then_edited_is_a_memory_of_its_own(vault, other_vault, tmp_path, way):
+    vault.remember("周五不开会", "core")
+    core = vault.path / "personas/default/core.md"
+    edit_by_hand(vault, core, lambda text: text + text.splitlines(True)[-1].replace("周五不开会", "不喝冰的"))
+
+    moved(vault, other_vault, tmp_path) if way == "export" else other_vault.import_path(vault.path)
+
+    assert texts(other_vault.memories()) == ["周五不开会", "不喝冰的"]

@@ -13,7 +13,9 @@ from support.vaults import files_holding, texts
 from nianlun import NianlunError
 
 TRIP = """---
-tags: [旅行, 计划]
+tags:
+  - 旅行
+  - "计划"
 created: 2026-03-02
 ---
 # 敦煌之行
@@ -230,3 +232,31 @@ def test_a_first_version_card_with_a_name_that_no_file_can_have(vault, card):
 def test_a_card_that_cannot_be_read_gets_its_cause(vault, card, content, cause):
     with pytest.raises(NianlunError, match=cause):
         vault.import_path(card(content))
+
+
+def test_a_secret_is_not_let_in_by_being_cut_from_what_marks_it(vault, notes):
+    key = "-----BEGIN PGP PRIVATE KEY BLOCK-----\n\nlQdGBGE1bm90QVJlYWxLZXk\n-----END PGP PRIVATE KEY BLOCK-----"
+
+    report = vault.import_path(notes({"家.md": f"{key}\n\n## 路由器密码\nXk29!plm83\n\n## 位置\n<!-- 在电视柜后面\n"}))
+
+    assert (len(report.skipped), texts(vault.memories())) == (2, ["<!-- 在电视柜后面"])
+
+
+def test_front_matter_that_would_grow_without_end_costs_nothing(vault, notes):
+    levels = "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" for n in range(12))
+    files = {
+        "a.md": f"---\na0: &a0 [x]\n{levels}tags: *a12\n---\n桂花开了\n",
+        "b.md": f"---\ntags: {'[' * 100_000}\n---\n猫睡了\n",
+    }
+
+    vault.import_path(notes(files))
+
+    assert set(texts(vault.memories())) == {"桂花开了", "猫睡了"}
+
+
+def test_a_card_in_a_chat_apps_code_fence_is_the_same_card(vault, card):
+    vault.import_path(card(V2))
+
+    report = vault.import_path(card(f"```json\n{json.dumps(V2, indent=2)}\n```\n".encode()))
+
+    assert (report.format, report.saved) == ("card", 0)

@@ -371,3 +371,18 @@ def test_stores_in_their_usual_places_are_found(vault, samples, weave, home):
 
     assert [one.format for one in found] == ["buwang", "memweave", "cyrene", "selfmem"]
     assert [vault.import_path(one.path).format for one in found] == [one.format for one in found]
+
+
+def test_a_cyrene_day_file_taken_out_of_its_store_still_keeps_its_tombstone_out(vault, samples, tmp_path):
+    report = vault.import_path((samples / "cyrene/store/日/2026/10/2026-10-18.md").rename(tmp_path / "2026-10-18.md"))
+
+    assert (len(vault.memories()), files_holding("槐树巷", vault.path)) == (4, [])
+    assert is_accounted_for(report)
+
+
+def test_undo_leaves_no_persona_behind(vault, samples):
+    vault.import_path(samples / "buwang/store")
+
+    vault.undo()
+
+    assert ([row.name for row in vault.run("persona.list")], vault.run("persona.removed")) == (["default"], [])

@@ -4,6 +4,7 @@ import os
 import secrets
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
@@ -15,7 +16,7 @@ from nianlun.features.transfer.importing import typed_path
 from nianlun.model.entry import metadata, revision, to_json
 from nianlun.model.errors import BadInput, Refused, StorageError
 from nianlun.model.words import say
-from nianlun.store import layout
+from nianlun.store import layout, scan
 from nianlun.store.document import Document
 from nianlun.store.files import make_folder, rename
 
@@ -124,11 +125,11 @@ def _contents(call: Call, path: str) -> bytes:
     origin, catalog = layout.origin_of(path), call.catalog
     if not origin or catalog.value("SELECT problem FROM files WHERE path = ?", path):
         return (call.store.root / path).read_bytes()
-    document = Document(call.store.root, path, origin, call.now())
+    document, identity = Document(call.store.root, path, origin, call.now()), partial(scan.identity, catalog)
     for row in catalog.where("path = ? AND id GLOB 'h*'", path):
         entry = row.entry
-        document.change(entry, replace(entry, rev=revision(entry.kind, entry.text, metadata(entry))))
+        document.change(entry, replace(entry, rev=revision(entry.kind, entry.text, metadata(entry))), identity)
     copied = "id IN (SELECT id FROM copies WHERE path = ?1) AND path != ?1 AND +persona = ?2"
     for row in catalog.where(copied, path, origin.persona):
-        document.drop_copies(row.entry)
+        document.change(row.entry, None, identity)
     return document.after() or b""

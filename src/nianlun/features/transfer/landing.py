@@ -120,7 +120,8 @@ class Landing:
 
     def _entry(self, draft: Memory, id: str) -> bool:
         call = self._homes.call(draft.home)
-        if call.catalog.value("SELECT 1 FROM entries WHERE id = ? AND persona = ?", id, call.persona):
+        # The gate looks for a plain memory's id itself, and a second query would slow a large import.
+        if (draft.native or draft.waits or draft.kind not in MEMORY_KINDS) and call.catalog.row(call.persona, id):
             self.tally.count("already")
             return True
         if self._is_unwanted(id, draft.text):

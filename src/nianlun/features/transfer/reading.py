@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from nianlun.features.transfer.drafts import Draft, Home, Page, Place, Skipped
+from nianlun.language.fold import bare
 from nianlun.model import limits
 from nianlun.model.errors import BadInput, NianlunError, NotFound, StorageError
 from nianlun.model.words import say
@@ -27,6 +28,7 @@ _TYPED_TIME = r"(\d{4})[-/.年] ?(\d{1,2})[-/.月] ?(\d{1,2})日?(?:[ T]*(\d{1,2
 # As seconds this is the year 5138, and as milliseconds 1973.
 _MILLISECONDS_FROM = 10**11
 _NOT_THE_USERS = {"node_modules", "__MACOSX", "Thumbs.db", "desktop.ini", ".DS_Store", ".git"}
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _YEARS = range(1000, 9000)
 
 
@@ -38,7 +40,7 @@ def bytes_of(path: Path, limit: int = FILE_BYTES) -> bytes:
 
 
 def text_of(path: Path, limit: int = NOTE_BYTES) -> str:
-    return _unix(decode(bytes_of(path, limit), path.name)[0])
+    return _without_debris(_unix(decode(bytes_of(path, limit), path.name)[0]))
 
 
 def lines_of(data: bytes) -> str:
@@ -96,7 +98,8 @@ def parse_json(text: str) -> Any:
     try:
         return json.loads(text, strict=False)
     except json.JSONDecodeError as error:
-        raise BadInput("transfer.bad_json", cause=error) from None
+        where = f"line {error.lineno} column {error.colno}" if "\n" in text else f"column {error.colno}"
+        raise BadInput("transfer.bad_json", cause=f"{error.msg}: {where}") from None
     except (RecursionError, ValueError):
         raise BadInput("transfer.deep_json") from None
 
@@ -134,7 +137,8 @@ def json_lines(text: str, name: str, convert: Converter) -> Iterator[Draft]:
     if text.count("\n") > LINES:
         raise BadInput("transfer.many_lines", limit=LINES)
     for number, line in enumerate(text.split("\n"), 1):
-        if line.strip():
+        # A chat app's code fence round the lines, and comments typed between them, are not records.
+        if line.strip() and not line.lstrip().startswith(("```", "//", "#")):
             yield from guarded(Place(name, number), parsed, line)
 
 
@@ -161,11 +165,22 @@ def words(found: Record, name: str) -> str:
         return ""
     if isinstance(value, bool) or not isinstance(value, str | int | float):
         raise BadInput("transfer.not_text", field=name)
-    return str(value).encode("utf-8", "ignore").decode()
+    return _without_debris(str(value).encode("utf-8", "ignore").decode()).strip()
+
+
+def _without_debris(text: str) -> str:
+    """Less the terminal's colour codes and the padding of fixed-width exports."""
+    return re.sub(r"\x1b\[[\d;]*m|\x00", "", text) if "\x1b" in text or "\0" in text else text
+
+
+def keyword(found: Record, name: str) -> str:
+    """A field that holds one of a few words, however it was typed."""
+    text = words(found, name)
+    return text.lower() if text.isascii() and text.isalpha() else bare(text)
 
 
 def required(found: Record, name: str) -> str:
-    if not (text := words(found, name)).strip():
+    if not (text := words(found, name)):
         raise BadInput("transfer.no_field", field=name)
     return text
 
@@ -181,7 +196,7 @@ def nested(found: Record, name: str) -> Any:
 
 def strings(value: Any) -> tuple[str, ...]:
     listed = value if isinstance(value, list) else [value]
-    texts = (words({"": item}, "").strip() for item in listed if type(item) in (str, int, float))
+    texts = (words({"": item}, "") for item in listed if type(item) in (str, int, float))
     return tuple(dict.fromkeys(filter(None, texts)))
 
 
@@ -209,8 +224,8 @@ def day_of(value: Any, name: str, zone: tzinfo | None) -> date | None:
 
 
 def moment(value: Any, name: str = "at") -> datetime | None:
-    """Unix time in seconds or milliseconds, or a date that begins with its year. It may lack a zone."""
-    if value in (None, "", 0):
+    """Unix time in seconds or milliseconds, or a date that can be read in only one way. It may lack a zone."""
+    if value in (None, "", 0, "0"):
         return None
     try:
         found = _moment(value.strip() if isinstance(value, str) else value)
@@ -221,12 +236,28 @@ def moment(value: Any, name: str = "at") -> datetime | None:
     raise BadInput("transfer.bad_time", field=name)
 
 
+def _year_first(text: str) -> str:
+    """19/10/2026, 10/19/2026, 19 Oct 2026 and October 19, 2026 as 2026-10-19. 01/02/2026 is left as it is."""
+    if not (match := re.fullmatch(r"(\w+)[-/. ]+(\w+)[-/., ]+(\d{4}),?(.*)", text)):
+        return text
+    one, other, year, rest = match.groups()
+    readings = {(_month(month), day) for month, day in ((one, other), (other, one)) if day.isdecimal()}
+    days = {f"{year}-{month}-{int(day)}{rest}" for month, day in readings if month}
+    return days.pop() if len(days) == 1 else text
+
+
+def _month(name: str) -> int | None:
+    if name.isdecimal():
+        return int(name) if int(name) <= len(_MONTHS) else None
+    return _MONTHS.index(name[:3].lower()) + 1
+
+
 def _moment(value: Any) -> datetime:
     if isinstance(value, str) and not re.fullmatch(r"\d{9,13}(\.\d+)?", value):
         try:
             return datetime.fromisoformat(value)
         except ValueError:
-            if not (typed := re.fullmatch(_TYPED_TIME, value)):
+            if not (typed := re.fullmatch(_TYPED_TIME, _year_first(value))):
                 raise
         year, month, day, hour, minute, second = (int(part or 0) for part in typed.groups())
         return datetime(year, month, day, hour, minute, second)

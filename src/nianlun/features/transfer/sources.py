@@ -1,6 +1,7 @@
 """Telling a source's format from what it holds, and where the plugins keep their stores."""
 
 import os
+import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from datetime import datetime
@@ -29,14 +30,14 @@ from nianlun.store import layout
 
 Source = tuple[str, Iterable[Draft]]
 
-# What marks a folder as a store: any of these inside it.
-_MARKS = {
-    "nianlun": (layout.SETTINGS,),
-    "buwang": buwang.MARKS,
-    "cyrene": cyrene.MARKS,
-    "memweave": ("memweave.db",),
-    "selfmem": tuple(selfmem.FILES),
-    "meow": (".dsh-meow/memory.db", "memory.db"),
+_DATABASES = {"memweave": "memweave.db", "meow": ".dsh-meow/memory.db"}
+_IS_STORE: dict[str, Callable[[Path], bool]] = {
+    "nianlun": lambda folder: (folder / layout.SETTINGS).is_file(),
+    "buwang": buwang.is_store,
+    "cyrene": cyrene.is_store,
+    "memweave": lambda folder: (folder / _DATABASES["memweave"]).is_file(),
+    "selfmem": lambda folder: any((folder / name).is_file() for name in selfmem.FILES),
+    "meow": lambda folder: (folder / _DATABASES["meow"]).is_file(),
 }
 _FOLDER_READERS: dict[str, Callable[[Path, datetime], Iterable[Draft]]] = {
     "nianlun": native.read_folder,
@@ -50,11 +51,11 @@ _LINES_TRIED = 200
 
 
 def holds(format: str, folder: Path) -> bool:
-    return any(next(folder.glob(mark), None) for mark in _MARKS[format])
+    return _IS_STORE[format](folder)
 
 
 def _store_in(folder: Path) -> str | None:
-    return next((format for format in _MARKS if holds(format, folder)), None)
+    return next((format for format in _IS_STORE if holds(format, folder)), None)
 
 
 def read(path: Path, now: datetime) -> tuple[str, list[Draft]]:
@@ -71,12 +72,13 @@ def _folder(root: Path, now: datetime) -> Source:
         remarks = [Remark(Place(child.name), say("transfer.left_store")) for child in beside]
         return format, [*_FOLDER_READERS[format](root, now), *remarks]
     if format and not (root / ".obsidian").is_dir():
-        return _file(next(root / mark for mark in _MARKS[format] if (root / mark).exists()), now)
+        return _file(root / _DATABASES[format], now)
     _check_not_a_part(root)
-    if drafts := list(notes.read_folder(root, _is_store)):
+    if drafts := list(notes.read_folder(root, _is_store, now)):
         return "notes", drafts
-    if (root / "memory.jsonl").is_file():
-        return _file(root / "memory.jsonl", now)
+    for name in ("memory.db", "memory.jsonl"):
+        if (root / name).is_file():
+            return _file(root / name, now)
     raise _unknown(root)
 
 
@@ -110,7 +112,7 @@ def _file(path: Path, now: datetime) -> Source:
         return "card", cards.read_png(reading.bytes_of(path, cards.CARD_BYTES), path.name)
     if path.suffix.lower() in notes.SUFFIXES:
         _check_not_a_part(path)
-        return "notes", notes.read_file(path)
+        return "notes", notes.read_file(path, now)
     if path.name == buwang.SETTINGS:
         return _folder(path.parent, now)
     if path.name in selfmem.FILES:
@@ -124,7 +126,8 @@ def _json(path: Path, now: datetime) -> Source:
         raise BadInput("transfer.empty", path=path)
     fault = None
     try:
-        whole = reading.parse_json(text)
+        # Less a chat app's code fence round it, or a comment above it.
+        whole = reading.parse_json(re.sub(r"\A\s*(?:```|//|#).*", "", text).rstrip().removesuffix("```"))
     except BadInput as error:
         whole, fault = None, error
     if isinstance(whole, dict) and (format := _format_of_document(whole)):
@@ -187,4 +190,4 @@ def usual_places() -> Iterator[tuple[str, Path]]:
     yield "memweave", dsh / "memweave"
     yield "cyrene", dsh / "cyrene-memory"
     yield "selfmem", dsh
-    yield "meow", Path.cwd() / ".dsh-meow"
+    yield "meow", Path.cwd()

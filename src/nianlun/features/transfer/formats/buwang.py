@@ -14,13 +14,18 @@ from nianlun.model.errors import BadInput, NianlunError
 from nianlun.store import layout
 
 SETTINGS = "设置.json"
-MARKS = ("记忆/*/同游.md", "记忆/*/近期", "记忆/关于我.md", "人格/../" + SETTINGS)
 TOPS = ("人格", "记忆", "工坊", "自述", "封存")
 _ITEM = re.compile(r"\s*(?:-|##)[ \t\u3000]+")
 _RETIRED = re.compile(r"\s*##\s*从同游搬来")
-_COMMENT = re.compile(r"<!--.{0,2000}?-->", re.DOTALL)
+_COMMENT = re.compile(prose.COMMENT, re.DOTALL)
 _BOX = re.compile(r"(.+?)(?:-\d{4}-\d\d-\d\d(?:-\d+)?)?")
 _UNNAMED = "我"
+
+
+def is_store(root: Path) -> bool:
+    if (root / SETTINGS).is_file() and any((root / top).is_dir() for top in TOPS):
+        return True
+    return any(any(root.glob(mark)) for mark in ("记忆/*/同游.md", "记忆/*/近期"))
 
 
 def read(root: Path, now: datetime) -> Iterator[Draft]:
@@ -87,7 +92,7 @@ class _Store:
 class _File:
     def __init__(self, place: Place, path: Path, home: Home, now: datetime) -> None:
         self._place, self._path, self._home = place, path, home
-        self._fields, self._body, self._first_line = prose.plugin_fields(reading.text_of(path))
+        self._fields, self._body, self._first_line = prose.front_matter(reading.text_of(path))
         heading, rest = prose.without_title(self._body)
         self._title = self._fields.get("title") or heading or path.stem
         self._text = rest if heading == self._title else self._body.strip()
@@ -109,6 +114,8 @@ class _File:
                 yield from self._items(retired=True)
             case ("记忆", "长期", *_) if "归档" in self._tags:
                 yield self._period("periods")
+            case ("记忆", *_) if not self._fields and not self._body.strip():
+                yield left_out(self._place, "empty")
             case ("记忆", *_):
                 yield self._diary("active")
             case ("工坊", *folders, _):

@@ -10,6 +10,7 @@ from functools import partial
 from nianlun.features.transfer import reading
 from nianlun.features.transfer.drafts import APART_FIELD, Draft, Home, Memory, Page, Place, Remark, Setting, document
 from nianlun.features.transfer.reading import Record, words
+from nianlun.language.fold import bare
 from nianlun.model.entry import digest
 from nianlun.model.errors import BadInput
 from nianlun.model.words import say
@@ -75,12 +76,12 @@ def _unpacked(sort: bytes, data: bytes) -> bytes:
 def read(card: Record, file: str) -> Iterator[Draft]:
     data = card["data"] if isinstance(card.get("data"), dict) else card
     name = " ".join(reading.required(data, "name").split())
-    nickname = words(data, "nickname").strip()
+    nickname = words(data, "nickname")
     resolved = partial(_resolved, nickname or name)
     description, personality, scenario = (resolved(words(data, field)) for field in _V1_FIELDS[:3])
     body = "\n\n".join(filter(None, [description, scenario and say("transfer.scenario", value=scenario)]))
     # By the card's own words, so that it is the same card in either container and either language.
-    home = Home(name, apart=digest("\0".join(words(data, field).strip() for field in _V1_FIELDS[:3])))
+    home = Home(name, apart=digest("\0".join(bare(words(data, field)) for field in _V1_FIELDS[:3])))
     place = Place(file)
     page = document(body, title=name, self_name=nickname, character=personality, **{APART_FIELD: home.apart})
     yield Page(place, "persona", "persona.md", page, home)

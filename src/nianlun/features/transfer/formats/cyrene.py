@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from datetime import date, datetime
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +19,9 @@ from nianlun.model.errors import BadInput
 from nianlun.model.words import say
 from nianlun.store import layout
 
-MARKS = ("锚/[我你]是谁.md", "岁月涟漪/日档", "元/索引.jsonl", "元/梦.json", "余页/../日", "梦/../日")
+STAMP = "<!--cyrene:"
+_MARKS = ("锚/[我你]是谁.md", "岁月涟漪/日档", "元/索引.jsonl", "元/梦.json")
+_DAYS_TRIED = 5
 _PRIVATE = ("余页", "自留地", "如我所书")
 TOPS = ("日", "月", "年", "梦", "锚", "档", "元", "岁月涟漪", "梦境", *_PRIVATE)
 _SUCCESSORS = {"日档": "日", "月响": "月", "年轮": "年"}
@@ -34,7 +37,7 @@ _PLACED = (
 _METADATA = re.compile(r"<!--\s*cyrene:(.*?)(?:-->|$)", re.MULTILINE)
 _QUOTE = re.compile(r"^>\s*原话[：:]\s*「(.*)」\s*\Z", re.DOTALL | re.MULTILINE)
 _VOLUME = re.compile(r"^(?:---\s*\n\s*)?## 卷\s*\d+(.*)$", re.MULTILINE)
-_PLACEHOLDER = re.compile(r"(?:[#>].*\n?|[（(].*[）)]\n?|\n)*")
+_PLACEHOLDER = re.compile(r"[#>].*|[（(].*[）)]|")
 
 
 def _key(id: object) -> str:
@@ -46,6 +49,17 @@ def _role(parts: tuple[str, ...]) -> str:
     if parts[0] == "岁月涟漪" and len(parts) > 2:
         return _SUCCESSORS.get(parts[1], "")
     return "梦" if parts[0] == "梦境" else parts[0]
+
+
+def is_store(root: Path) -> bool:
+    days = (path for path in islice(root.glob("日/*/*/*.md"), _DAYS_TRIED) if path.is_file())
+    stamped = (path.stat().st_size <= reading.NOTE_BYTES and STAMP.encode() in path.read_bytes() for path in days)
+    return any(any(root.glob(mark)) for mark in _MARKS) or any(stamped)
+
+
+def read_day(place: Place, path: Path, now: datetime) -> Iterator[Draft]:
+    """A day file that was taken out of its store."""
+    return _tied(list(_day(place, path, now)))
 
 
 def read(root: Path, now: datetime) -> Iterator[Draft]:
@@ -104,17 +118,19 @@ def _tied(drafts: list[Draft]) -> Iterator[Draft]:
 
 
 def _document(place: Place, path: Path, sort: str) -> Page:
-    title, text = prose.without_title(prose.plugin_fields(reading.text_of(path))[1])
+    title, text = prose.without_title(prose.front_matter(reading.text_of(path))[1])
     return Page(place, sort, f"{sort}s/{path.stem}.md", document(text, title=title))
 
 
 def _anchor(place: Place, path: Path) -> Iterator[Draft]:
-    fields, body, _ = prose.plugin_fields(reading.text_of(path))
+    fields, body, _ = prose.front_matter(reading.text_of(path))
     name = _ANCHORS[path.stem]
     base, *volumes = _VOLUME.split(body)
     base = prose.without_title(base)[1]
     # A first version may also be the owner's own words, typed over the placeholder.
-    if not base or (fields.get("version") == "1" and _PLACEHOLDER.fullmatch(base)):
+    if not base or (
+        fields.get("version") == "1" and all(_PLACEHOLDER.fullmatch(line.strip()) for line in base.split("\n"))
+    ):
         yield left_out(place, "placeholder")
     else:
         yield Page(place, "anchor", f"anchors/{name}.md", document(base))
@@ -124,7 +140,7 @@ def _anchor(place: Place, path: Path) -> Iterator[Draft]:
 
 
 def _day(place: Place, path: Path, now: datetime, waits: str | None = None) -> Iterator[Draft]:
-    fields, body, line = prose.plugin_fields(reading.text_of(path))
+    fields, body, line = prose.front_matter(reading.text_of(path))
     day = prose.day_in(path.stem) or prose.day_in(fields.get("date", ""))
     if not day:
         raise BadInput("transfer.bad_time", field="date")
@@ -143,7 +159,7 @@ def _block(place: Place, block: str, day: date, now: datetime, waits: str | None
     comment = _METADATA.search(body)
     with suppress(BadInput):
         meta = reading.record(reading.parse_json(comment[1] if comment else ""))
-    body = _METADATA.sub("", body).strip()
+    body = "\n".join(line.rstrip() for line in _METADATA.sub("", body).strip().split("\n"))
     quote = _QUOTE.search(body)
     text = body[: quote.start() if quote else None].strip()
     if not meta and not comment and not quote:

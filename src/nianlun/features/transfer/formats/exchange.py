@@ -5,7 +5,7 @@ from typing import cast
 
 from nianlun.features.transfer.drafts import Draft, Memory, Place
 from nianlun.features.transfer.exporting import SOURCE_FIELDS
-from nianlun.features.transfer.reading import Record, filled, moment, others, required, words
+from nianlun.features.transfer.reading import Record, filled, keyword, moment, others, required, words
 from nianlun.model.entry import MEMORY_KINDS, Kind
 from nianlun.model.errors import BadInput
 
@@ -17,7 +17,7 @@ def spelled(found: Record) -> Record:
 def memory(place: Place, found: Record) -> Iterator[Draft]:
     found = spelled(found)
     text = required(found, "text")
-    kind = words(found, "kind").strip().lower() or "fact"
+    kind = keyword(found, "kind") or "fact"
     if kind not in MEMORY_KINDS:
         raise BadInput("transfer.bad_kind", known=", ".join(MEMORY_KINDS))
     at = moment(found.get("at"))

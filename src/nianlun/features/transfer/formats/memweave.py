@@ -16,6 +16,7 @@ from nianlun.features.transfer.reading import (
     each_record,
     filled,
     importance,
+    keyword,
     moment,
     nested,
     others,
@@ -55,9 +56,9 @@ def read_export(found: Record, name: str, now: datetime) -> Iterator[Draft]:
 
     def memory(place: Place, item: Record) -> Iterator[Draft]:
         row = {re.sub("(?=[A-Z])", "_", field).lower(): value for field, value in item.items()}
-        if row.get("level") not in LAYERS:
+        if (level := keyword(row, "level")) not in LAYERS:
             raise BadInput("transfer.bad_kind", known=", ".join(LAYERS))
-        return weave.memory(LAYERS[row["level"]], place, row)
+        return weave.memory(LAYERS[level], place, row)
 
     yield from each_record(f"{name}/memories", found.get("memories"), memory)
     if found.get("persona"):
@@ -118,7 +119,7 @@ class _Weave:
         if row.get("is_sensitive"):
             fields["tags"] = ("sensitive",)
             yield Remark(place, say("transfer.sensitive"))
-        if words(row, "status") not in {"active", ""}:
+        if keyword(row, "status") not in {"active", ""}:
             fields["state"] = "archived"
         elif rivals := self._rivals.get(row.get("id")):
             fields |= {"state": "frozen", "conflicts": list(map(_key, rivals))}

@@ -52,8 +52,8 @@ def _page(config: Record, summary: str = "") -> str:
     labelled = {
         "appearance": words(look, "text"),
         "relation": words(_part(meta, "relation"), "stage"),
-        "mood": ", ".join(strings(list(_part(meta, "mood").values()))),
-        "lexicon": ", ".join(f"{name} → {words(lexicon, name)}" for name in lexicon),
+        "mood": ", ".join(strings([_part(meta, "mood").get(name) for name in ("baseline", "bias")])),
+        "lexicon": ", ".join(f"{name} → {words(lexicon, name)}" for name in sorted(lexicon)),
         "thinking": words(config, "thinkingLanguage").replace("off", ""),
     }
     cards = [

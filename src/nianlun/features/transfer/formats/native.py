@@ -3,7 +3,7 @@
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import fields
+from dataclasses import fields, replace
 from datetime import datetime
 from functools import partial
 from pathlib import Path, PurePosixPath
@@ -129,6 +129,7 @@ def _file(place: Place, load: Callable[[], bytes], now: datetime, texts: dict[tu
         return
     lines = markdown.split_lines(text)
     parsed = markdown.parse(lines, origin, name, now.replace(microsecond=0))
+    whole = list(lines)
     if parsed.problem:
         yield Remark(place, str(parsed.problem))
     memories: dict[str, Memory] = {}
@@ -137,9 +138,14 @@ def _file(place: Place, load: Callable[[], bytes], now: datetime, texts: dict[tu
         # A line that was copied with its id and then edited goes by an id of its own.
         copied = texts.setdefault((entry.persona, entry.id), entry.text) != entry.text
         id = item.provisional_id if copied else entry.id
+        if copied:
+            stamped = markdown.render(replace(entry, id=id), bullet=item.bullet)
+            whole[item.start : item.end] = [stamped, *[""] * (item.end - item.start - 1)]
         carried = {field: getattr(entry, field) for field in _CARRIED}
         memory = Memory(Place(name, item.start + 1), id, entry.kind, entry.text, entry.at, carried, home, native=True)
         memories.setdefault(id, memory)
         lines[item.start : item.end] = [""] * (item.end - item.start)
     has_prose = any(line.strip() and not line.startswith("#") for line in lines)
-    yield Sheet(Page(place, "archived", path, text, home), tuple(memories.values()), "".join(lines) * has_prose)
+    yield Sheet(
+        Page(place, "archived", path, "".join(whole), home), tuple(memories.values()), "".join(lines) * has_prose
+    )

@@ -1,15 +1,17 @@
 """A folder of Markdown notes, such as an Obsidian vault. Daily notes become diary entries, and others facts."""
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from datetime import date
+from datetime import date, datetime
+from functools import partial
 from pathlib import Path
 
-from nianlun.features import pages
 from nianlun.features.transfer import reading
-from nianlun.features.transfer.drafts import Draft, Memory, Place, Remark, left_out
-from nianlun.features.transfer.formats import prose
+from nianlun.features.transfer.drafts import Draft, Memory, Place, Remark, Skipped, left_out
+from nianlun.features.transfer.formats import cyrene, prose
+from nianlun.language.secrets import find_secret
 from nianlun.model.entry import Kind
 from nianlun.model.words import say
 
@@ -22,9 +24,11 @@ _TEMPLATES = ("templates", "_templates", "模板")
 _KINDS: dict[str, Kind] = {"user": "user", "feedback": "lesson", "project": "project"}
 _HEADING = re.compile(r" {0,3}#{1,6}[ \t\u3000]+(.*)")
 _ITEM = re.compile(r"(?:[-*+•·－]|\d{1,9}[.)）．])(?:[ \t\u3000\xa0]+|$)|[-•·－](?=[\u4e00-\u9fff])|\d{1,9}、 ?")
-_FENCE = re.compile(r" {0,3}(```|~~~)")
+# A key's armour counts as a fence, so that the gate sees the key whole.
+_FENCE = re.compile(r" {0,3}(```|~~~|-----(?=BEGIN))")
 _RULE = re.compile(r" {0,3}([-*_=])(?: *\1){2,} *")
-_HIDDEN = re.compile(r"^ {0,3}(```|~~~).*?(?:^ {0,3}\1|\Z)|`[^`\n]*`|(%%.*?%%|<!--.*?(?:-->|\Z))", re.DOTALL | re.M)
+_CODE = r"^ {0,3}(```|~~~).*?(?:^ {0,3}\1|\Z)|`[^`\n]*`"
+_HIDDEN = re.compile(f"{_CODE}|(%%.*?%%|{prose.COMMENT})", re.DOTALL | re.MULTILINE)
 _WIKI_LINK = re.compile(r"(?<!!)\[\[([^\[\]|#\n]{1,200})")
 _TAG = re.compile(r"(?<!\S)#([^\W\d][\w/-]*)")
 _LEADING_CLOCK = re.compile(r"\W{0,6}\d{1,2}[:：]\d\d")
@@ -43,7 +47,7 @@ class _Block:
         return "\n".join(self.lines).strip("\n")
 
 
-def read_folder(root: Path, is_store: Callable[[Path], bool]) -> Iterator[Draft]:
+def read_folder(root: Path, is_store: Callable[[Path], bool], now: datetime) -> Iterator[Draft]:
     passed: list[Draft] = []
 
     def enter(folder: Path) -> bool:
@@ -55,33 +59,36 @@ def read_folder(root: Path, is_store: Callable[[Path], bool]) -> Iterator[Draft]
         return not reason
 
     files = [path for path in reading.files_in(root, enter) if path.suffix.lower() in SUFFIXES]
-    yield from reading.each_file(root, [path for path in files if not path.name.startswith((".", "~$"))], _note)
+    yield from reading.each_file(
+        root, [path for path in files if not path.name.startswith((".", "~$"))], partial(_note, now)
+    )
     yield from passed
 
 
-def read_file(path: Path) -> Iterator[Draft]:
-    return _note(Place(path.name), path)
+def read_file(path: Path, now: datetime) -> Iterator[Draft]:
+    return _note(now, Place(path.name), path)
 
 
-def _note(place: Place, path: Path) -> Iterator[Draft]:
+def _note(now: datetime, place: Place, path: Path) -> Iterator[Draft]:
     if path.stem.endswith(".excalidraw"):
         yield left_out(place, "foreign")
         return
     source = reading.text_of(path)
-    _, body, first_line = (
-        prose.plugin_fields(source) if re.match(r"\s*---\s*\n[^\n]*[:：]", source) else ({}, source, 1)
-    )
-    page = pages.parse(place.file, source.lstrip())
-    if page.error:
-        # Programs and people both write front matter that is not YAML.
-        page = pages.Page(place.file, source, prose.plugin_fields(source)[0])
+    if f"\n{cyrene.STAMP}" in source and prose.day_in(path.stem):
+        # As plain notes, the quotations of its deleted entries would come back.
+        yield from cyrene.read_day(place, path, now)
+        return
+    # A note may open with a rule, and then what follows is its text.
+    opens_with_field = re.match(r"\s*---[ \t]*\n(?:[\w -]{1,40}[:：]|---)", source)
+    found, body, first_line = prose.front_matter(source) if opens_with_field else ({}, source, 1)
+    front = defaultdict(str, {name.lower(): value.strip("\"'") for name, value in found.items()})
     daily = _day_named(path)
-    dated = daily or prose.day_in(page.value("date")) or prose.day_in(page.value("created"))
+    dated = daily or prose.day_in(front["date"]) or prose.day_in(front["created"])
     if not dated and _YEAR_LAST.match(path.stem):
         yield Remark(place, say("transfer.unclear_day"))
-    kind: Kind = "diary" if daily else _KINDS.get(page.value("type").lower(), "fact")
-    name = page.value("title") or page.value("name") or ("" if daily else path.stem)
-    tags = [tag.strip("#[]") for tag in re.split(r"[,，、\s]+", page.value("tags"))]
+    kind: Kind = "diary" if daily else _KINDS.get(front["type"].lower(), "fact")
+    name = front["title"] or front["name"] or ("" if daily else path.stem)
+    tags = [tag.strip("#[]\"'") for tag in re.split(r"[,，、\s]+", front["tags"])]
     visible = _HIDDEN.sub(lambda match: "\n" * match[0].count("\n") if match[2] else match[0], body)
     blocks = list(_joined(_blocks(visible, first_line)))
     if not blocks:
@@ -90,6 +97,10 @@ def _note(place: Place, path: Path) -> Iterator[Draft]:
         clock = next((text for text in (block.text, block.heading) if _LEADING_CLOCK.match(text)), "")
         at = prose.at_clock(dated, clock) if dated else reading.modified(path)
         heading = "" if daily and prose.day_in(block.heading) else block.heading
+        if sort := " " not in block.text and find_secret(f"{heading or name}: {block.text}"):
+            # Only its heading says that it is a password, and the gate looks at each field alone.
+            yield Skipped(Place(place.file, block.line), say("store.secret", what=sort))
+            continue
         for text in _passages(block.text):
             fields = reading.filled(
                 title=" · ".join(reading.strings([name, heading])),

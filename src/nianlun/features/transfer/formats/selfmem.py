@@ -11,6 +11,7 @@ from nianlun.features.transfer.reading import (
     each_file,
     filled,
     json_lines,
+    keyword,
     lines_of,
     moment,
     others,
@@ -46,7 +47,7 @@ def read_file(path: Path, now: datetime) -> Iterator[Draft]:
             if when := moment(found.get(theirs), theirs):
                 extra[ours] = (when.astimezone(now.tzinfo) if when.tzinfo else when).isoformat()
         unknown = others(found, "selfmem", ("id", "at", "status", main, *texts, *times))
-        status = words(found, "status").strip().lower()
+        status = keyword(found, "status")
         outcome = status if kind == "judgment" and status in {"right", "wrong"} else None
         fields = filled(outcome=outcome, extra=filled(**extra) | unknown)
         # Ids were given out without a lock and can repeat, so the time is part of the key.
