@@ -6,10 +6,17 @@ _NAMES = {
     "nianlun": "Nianlun",
     "nianlun-words": "Nianlun, no encoder",
     "mempalace": "MemPalace",
+    "mempalace-minilm": "MemPalace, own encoder",
     "mem0": "mem0",
     "bm25s": "bm25s",
 }
-_COLOURS = {"nianlun": "#b45309", "mempalace": "#2563eb", "mem0": "#7c3aed", "bm25s": "#6b7280"}
+_COLOURS = {
+    "nianlun": "#b45309",
+    "mempalace": "#2563eb",
+    "mempalace-minilm": "#0d9488",
+    "mem0": "#7c3aed",
+    "bm25s": "#6b7280",
+}
 _SPEEDS = {
     "recall p50, ms": ("recall", "p50"),
     "recall p95, ms": ("recall", "p95"),

@@ -16,7 +16,7 @@ from systems import SYSTEMS
 from nianlun.search.encoder import encoder_folder, is_installed
 
 # Past these sizes a peer takes too long to fill.
-_LARGEST = {"mem0": 6000, "mempalace": 20_000, "nianlun-words": 0}
+_LARGEST = {"mem0": 6000, "mempalace": 20_000, "mempalace-minilm": 6000, "nianlun-words": 0}
 
 
 def main():
@@ -59,7 +59,7 @@ def _measure(options, job, name, size):
         folder.mkdir()
     python = sys.executable
     if not name.startswith("nianlun"):
-        python = options.peers / name / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+        python = options.peers / name.partition("-")[0] / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
     # Every system keeps its caches and settings in the folder, and none sees the user's own.
     homes = ("HOME", "USERPROFILE", "XDG_CACHE_HOME", "XDG_STATE_HOME", "WIN_PD_OVERRIDE_LOCAL_APPDATA")
     environment = {**os.environ, **dict.fromkeys(homes, str(folder)), "NIANLUN_ENCODER": str(encoder_folder())}

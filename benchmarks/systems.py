@@ -5,9 +5,11 @@ import os
 from datetime import datetime
 from functools import cache
 from itertools import count
+from pathlib import Path
 from zoneinfo import ZoneInfo
 
 os.environ.update(MEM0_TELEMETRY="False", ANONYMIZED_TELEMETRY="False", HF_HUB_DISABLE_TELEMETRY="1")
+_MINILM = "Xenova/all-MiniLM-L6-v2"
 
 
 @cache
@@ -69,15 +71,20 @@ class MemPalace(Peer):
     package = "mempalace"
 
     def __init__(self, folder, now):
-        from mempalace import embedding, palace
+        from mempalace import palace
+
+        self._choose_encoder()
+        self._path, self._added = str(folder / "palace"), count()
+        self._drawers = palace.get_collection(self._path)
+
+    def _choose_encoder(self):
+        from mempalace import embedding
 
         class Granite(embedding._build_ef_class()):
             def __call__(self, input):
                 return list(_encoder().embed(input))
 
         embedding._build_ef_class = lambda: Granite
-        self._path, self._added = str(folder / "palace"), count()
-        self._drawers = palace.get_collection(self._path)
 
     def load(self, memories):
         for start in range(0, len(memories), 1000):
@@ -95,6 +102,22 @@ class MemPalace(Peer):
         from mempalace.miner import add_drawer
 
         add_drawer(self._drawers, "w", "r", text, f"added-{os.getpid()}", next(self._added), "benchmark")
+
+
+class MemPalaceAsShipped(MemPalace):
+    """With its default encoder, all-MiniLM-L6-v2, whose ONNX export is taken from the model hub."""
+
+    def _choose_encoder(self):
+        from chromadb.utils.embedding_functions import ONNXMiniLM_L6_V2
+
+        ONNXMiniLM_L6_V2.DOWNLOAD_PATH = home = Path.home() / "minilm"
+        if not (home / "onnx" / "vocab.txt").exists():
+            from huggingface_hub import hf_hub_download
+
+            hf_hub_download(_MINILM, "onnx/model.onnx", local_dir=home)
+            for name in ("config", "special_tokens_map", "tokenizer_config", "tokenizer"):
+                hf_hub_download(_MINILM, f"{name}.json", local_dir=home / "onnx")
+            hf_hub_download(_MINILM, "vocab.txt", local_dir=home / "onnx")
 
 
 class Mem0(Peer):
@@ -168,4 +191,11 @@ class Bm25s(Peer):
         return [memory["ref"] for memory, score in zip(found[0], scores[0], strict=True) if score > 0]
 
 
-SYSTEMS = {"nianlun": Nianlun, "nianlun-words": WordsAlone, "mempalace": MemPalace, "mem0": Mem0, "bm25s": Bm25s}
+SYSTEMS = {
+    "nianlun": Nianlun,
+    "nianlun-words": WordsAlone,
+    "mempalace": MemPalace,
+    "mempalace-minilm": MemPalaceAsShipped,
+    "mem0": Mem0,
+    "bm25s": Bm25s,
+}

@@ -41,6 +41,8 @@ _TYPES = {
     "speaker": np.int64,
     "manner": np.uint8,
 }
+# Memories and queries speak of "the user" all the time, without asking for the user's own turns.
+_ROLES = ("user", "assistant", "用户", "助手")
 _FULL_DATE = re.compile(r"(?<!\d)(\d{4}) ?[-年/] ?(\d\d?) ?[-月/] ?(\d\d?)")
 
 
@@ -91,7 +93,7 @@ def embedded_text(text: str, meta: Mapping[str, Any]) -> str:
 @lru_cache(maxsize=64)
 def _speaker_key(speaker: str) -> int:
     """The term by which a question would name them: a first name, or the last two characters."""
-    found = tokens(speaker)
+    found = [] if speaker.casefold() in _ROLES else tokens(speaker)
     return hashed(found[0] if speaker.isascii() else found[-1]) if found else 0
 
 

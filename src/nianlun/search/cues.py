@@ -25,7 +25,7 @@ _CUES: dict[Cue, str] = {
         r"发生|[干做忙聊说][了过]?[些点]?(?:嘛|啥|什么)|[有出]过?(?:啥|什么)(?:事|安排)|怎么过|去了?哪|在哪|日记|安排|待办|我.{0,6}[哪啥谁]|我.{0,6}什么"
         r"|\b(?:happen\w*|did (?:i|we)|(?:was|were|have) (?:i|we)|diary|plans?|due)\b"
     ),
-    "asks": r"多[少久大]|[几哪谁]|什么时候|为什么|\b(?:when|where|who|which|why|how (?:much|many|long))\b",
+    "asks": r"多[少久大]|[几哪谁]|什么时候|为什么|怎么|咋|\b(?:when|where|who|which|why|how (?:much|many|long))\b",
     "follow_up": (
         r"呢[\s?!.。~]*$|^(?:那|还有|另外|然后|后来)|(?<!其)[他她它]|[这那](?:个|里|儿|边|家|次)"
         r"|^(?:and|also|what about|how about|what else)\b|\b(?:it|its|he|she|his|her|him|they|them|their|there|that)\b"
@@ -33,13 +33,13 @@ _CUES: dict[Cue, str] = {
 }
 # Said to keep a chat going or to phrase a request. None of it is a topic.
 _FILLER = (
-    r"没[问关][题系]|没事了?|没错|好[的啊呀吧嘞了滴]|[嗯哦噢哈呵嘿嘻啦哇唉诶喔]|可以|明白|知道了|懂了|收到"
+    r"没[问关][题系]|没事了?|没错|好[的啊呀吧嘞了滴]|[嗯哦噢哈呵嘿嘻啦哇唉诶喔]|可以|明白|知道[了啦]|有个问题|懂了|收到"
     r"|谢谢?|多谢|感谢|辛苦|麻烦|继续|接着|然后|等一?[下等会]|稍等|重新|一[遍下次点个]|这样|这么办|算了|您好"
     r"|再见|拜拜|晚安|早安|早上好|[明回][天头]见|不错|太棒|对不起|抱歉|意思|请问?|帮[我忙]|告诉我|记得|来着"
     r"|多少|(?:星期|礼拜|周)几|几[号点]|怎[么样]+|为什么|什么|干?嘛|哪[里儿些]?|[啥谁几咋]|分别|时候|发生|[这那]天"
     r"|\b(?:see you(?: \w+)?|good (?:morning|afternoon|evening|night)|go (?:on|ahead)|carry on|keep going|hold on"
     r"|let me (?:think|see)|got it|i see|makes sense|(?:that|it) works|never mind|tell me|start over|ok(?:ay)?|k|yes"
-    r"|yeah|yep|no|nope|not|sure|fine|right|good|great|nice|cool|perfect|thanks?|thx|cheers|please|sorry|hi|hey|hello"
+    r"|alright|yeah|yep|no|nope|not|sure|fine|right|good|great|nice|cool|perfect|thanks?|thx|cheers|please|sorry|hi|hey|hello"
     r"|bye|goodbye|continue|next|again|more|wait|hm+|um+|oh|ah|lol|(?:ha)+|sounds|meant?|say|still|just|try|one"
     r"|other|remember|don|done|let|happen(?:ed|s)?|much|many)\b"
 )

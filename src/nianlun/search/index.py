@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -126,28 +127,30 @@ class Index:
         opens = self["before"][rows] < 0
         self["session"][rows] = rows[opens][np.cumsum(opens) - 1]
 
+    def _located(self, terms: Sequence[int]) -> tuple[Array, Array, list[Sequence[int]]]:
+        """Where each term's postings begin in the generation and how many there are; and those that came later."""
+        firsts, ends = self._base.bounds(terms)
+        return firsts, ends - firsts, [self._delta.get(term, ()) for term in terms]
+
     def frequencies(self, terms: Sequence[int]) -> list[int]:
         """In how many rows each term is, counting those that were dropped since the generation."""
-        firsts, ends = self._base.bounds(terms)
-        return [
-            size + len(self._delta.get(term, ())) for term, size in zip(terms, (ends - firsts).tolist(), strict=True)
-        ]
+        _, sizes, late = self._located(terms)
+        return [size + len(more) for size, more in zip(sizes.tolist(), late, strict=True)]
 
     def lookup(self, terms: Sequence[int], budget: int) -> Found:
         """The postings of these terms. Past `budget` postings, the commonest terms are left out."""
-        firsts, ends = self._base.bounds(terms)
-        lists = [self._base.packed[first:end] for first, end in zip(firsts.tolist(), ends.tolist(), strict=True)]
-        for place, term in enumerate(terms):
-            if late := self._delta.get(term):
-                lists[place] = np.concatenate([lists[place], late])
-        sizes = np.array([len(found) for found in lists], np.intp)
-        if sizes.sum() > budget:
-            order = sizes.argsort(kind="stable")
-            earlier = sizes[order].cumsum() - sizes[order]
-            sizes[order[earlier > budget]] = 0
-            lists = [found[:size] for found, size in zip(lists, sizes.tolist(), strict=True)]
-        packed = np.concatenate([np.empty(0, np.intp), *lists])
-        which = np.arange(len(terms)).repeat(sizes)
+        firsts, sizes, late = self._located(terms)
+        late_sizes = np.fromiter(map(len, late), np.intp, len(late))
+        totals = sizes + late_sizes
+        if totals.sum() > budget:
+            order = totals.argsort(kind="stable")
+            for place in order[totals[order].cumsum() - totals[order] > budget].tolist():
+                sizes[place], late_sizes[place], late[place] = 0, 0, ()
+        spans = zip(firsts.tolist(), (firsts + sizes).tolist(), strict=True)
+        early = [self._base.packed[first:end] for first, end in spans]
+        packed = np.concatenate([*early, np.fromiter(chain.from_iterable(late), np.intp)])
+        places = np.arange(len(terms))
+        which = np.concatenate([places.repeat(sizes), places.repeat(late_sizes)])
         if self.count < self.size:
             kept = self["sort"][packed >> COUNT_BITS] != DROPPED
             which, packed = which[kept], packed[kept]

@@ -27,7 +27,7 @@ _UNEMBEDDED = 1.5
 # Below this cosine, a row that shares no word, date or speaker with the query is no match at all.
 _FAINT = 0.45
 _WHOLE_TOPIC = 1.0
-_WORDS_OF_THE_BEST, _HOP_CHARS, _HOP_POSTINGS = 0.3, 200, 10_000
+_WORDS_OF_THE_BEST, _HOP_CHARS, _HOP_POSTINGS = 0.3, 200, 4000
 _BLAND = 2.5
 # Terms that are not part of the topic, and single characters, say less than their rarity suggests.
 _OFF_TOPIC, _CHARACTER = 0.5, 0.8

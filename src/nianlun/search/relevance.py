@@ -8,6 +8,7 @@ from datetime import date
 
 import numpy as np
 
+from nianlun.language.fold import bare
 from nianlun.language.tokens import is_unspaced, spellings
 from nianlun.search.index import Index
 from nianlun.search.meaning import Sense
@@ -43,6 +44,9 @@ def after(previous: str, question: Question, today: date) -> Question:
 
 def is_idle(question: Question) -> bool:
     """Whether it has no topic and asks about no date: 好的, go on."""
+    if len(question.topic) == 1 and len(min(question.topic)) == 1 and len(bare(question.text)) > 2:
+        # One character left of a longer phrase is mostly its verb: 换一个.
+        return not (question.spans or question.shows("asks") or question.shows("self"))
     return not question.topic and not (question.spans and question.shows("happenings"))
 
 
@@ -60,6 +64,8 @@ def worthwhile(index: Index, question: Question, ranking: Ranking, sense: Sense 
     near = ranking.scores >= ranking.scores[0] - _BEHIND_THE_BEST
     if question.spans and question.shows("happenings") and len(question.topic) <= 3 and ranking.dated.any():
         return np.flatnonzero(ranking.dated)
+    if sense and sense.model.bearings.is_small_talk(sense.vectors[0]) and bare(question.text) not in question.topic:
+        return ranking.rows[:0]
     by_words = _by_words(index, question, ranking, strict=bool(ranking.cosines[0, 0]))
     if sense and _evidence(index, question, ranking, sense) > 0:
         cosines = ranking.cosines.max(axis=0)
@@ -70,8 +76,6 @@ def worthwhile(index: Index, question: Question, ranking: Ranking, sense: Sense 
 def _evidence(index: Index, question: Question, ranking: Ranking, sense: Sense) -> float:
     """Above zero when the best rows fit the message well enough."""
     bearings, vector = sense.model.bearings, sense.vectors[0]
-    if bearings.is_small_talk(vector):
-        return -1
     found = float(ranking.cosines[0, :_LEADERS].max() + _COVERED * ranking.covers[:_LEADERS].max())
     found += min(_PERSONAL * bearings.personal(vector) + _SPEAKS_OF_SELF * question.shows("self"), _MOST_PERSONAL)
     leaders = ranking.holds[:, :_LEADERS][:, index["chat"][ranking.rows[:_LEADERS]] == 0]

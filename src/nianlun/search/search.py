@@ -31,7 +31,7 @@ _STATEMENTS = tuple(kind for kind in MEMORY_KINDS if kind not in RECORDS)
 # A backlog up to this size is embedded before answering: by a caller that waits, and by one that does not.
 _WAITED_FOR, _SLIPPED_IN = 512, 4
 # Fading and the like can only reorder the rows that are fetched.
-_SPARE = 5
+_SPARE = 4
 _MOST_RELATED = 8
 _PREVIOUS_CHARS = 60
 _NEAREST_POSTINGS = 20_000
@@ -102,8 +102,11 @@ class Search:
     def _entries(self, index: Index, rows: Array) -> list[Entry]:
         return [entry for entry in entries_at(self._store.catalog, index, rows) if entry]
 
-    def related(self, persona: str, message: str, previous: str = "") -> list[Match]:
-        """Live memories worth injecting for a message, best first; none when nothing fits. Never waits."""
+    def related(self, persona: str, message: str, previous: str = "", *, heard: str | None = None) -> list[Match]:
+        """Live memories worth injecting for a message, best first; none when nothing fits. Never waits.
+
+        `heard` names a chat whose own turns are in context, and so are left out.
+        """
         now = self._store.now()
         if not self._wants_vectors:
             self.catch_up(wait=False)
@@ -112,11 +115,11 @@ class Search:
             follows = previous and relevance.follows_up(question)
             if relevance.is_idle(question) and not (follows and question.shows("asks")):
                 return []
-            if follows and (found := self._related(persona, question, previous[-_PREVIOUS_CHARS:])):
+            if follows and (found := self._related(persona, question, heard, previous[-_PREVIOUS_CHARS:])):
                 return found
-            return [] if relevance.is_idle(question) else self._related(persona, question)
+            return [] if relevance.is_idle(question) else self._related(persona, question, heard)
 
-    def _related(self, persona: str, question: Question, previous: str = "") -> list[Match]:
+    def _related(self, persona: str, question: Question, heard: str | None, previous: str = "") -> list[Match]:
         now = self._store.now()
         if previous:
             question = relevance.after(previous, question, now.date())
@@ -124,6 +127,8 @@ class Search:
         with self._lock:
             index = self._index(persona)
             allowed = among(index["sort"], states=LIVE) & (index["until"] >= now.toordinal())
+            if heard and index.has_turns:
+                allowed &= index["chat"] != hashed(heard)
             if not allowed.any():
                 return []
             sense = self._meaning.sense(persona, index, vectors)

@@ -21,7 +21,7 @@ from nianlun.store.files import make_folder, rename
 from nianlun.store.store import Store
 
 # Raise it whenever the same entries would give other terms or columns.
-_FORMAT = "1"
+_FORMAT = "2"
 # A process that starts has to read this many changes at most, beyond the saved generation.
 _MERGE_AFTER = 400
 _RETIRED = "coalesce((SELECT seq FROM sqlite_sequence WHERE name = 'retired'), 0)"
