@@ -260,3 +260,10 @@ def test_a_card_in_a_chat_apps_code_fence_is_the_same_card(vault, card):
     report = vault.import_path(card(f"```json\n{json.dumps(V2, indent=2)}\n```\n".encode()))
 
     assert (report.format, report.saved) == ("card", 0)
+
+
+def test_a_card_too_long_for_the_prompt_is_kept_whole_and_pointed_out(vault, card):
+    report = vault.import_path(card({**V1, "description": "很长的设定。" * 1000}))
+
+    assert len(vault.run("persona.show", name="小满").text) == 6000
+    assert "3000" in report.warnings[0].why

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from nianlun.features import gate, ledgers
+from nianlun.features import gate, ledgers, pages, personas
 from nianlun.features.call import Call
 from nianlun.features.operation import DECLARED
 from nianlun.features.proposals import Saved, propose_draft, propose_operation
@@ -188,8 +188,15 @@ class Landing:
             self.tally.note(Remark(draft.place, say("transfer.not_undone", path=path)))
         if path != wanted:
             self.tally.note(Remark(draft.place, say("transfer.kept_beside", wanted=wanted, path=path)))
+        elif draft.sort == "persona":
+            self._check_fits(draft.place, pages.parse(path, str(draft.content)))
         self.tally.count("saved", draft.sort)
         return True
+
+    def _check_fits(self, place: Place, page: pages.Page) -> None:
+        length = len(page.body) + sum(len(page.value(field)) for field in personas.FIELDS)
+        if length > (limit := self._call.settings.context.persona):
+            self.tally.note(Remark(place, say("pages.past_limit", path=page.path, length=length, limit=limit)))
 
     def _sheet(self, sheet: Sheet) -> None:
         if not self._adopt(sheet):
