@@ -119,6 +119,11 @@ def needs_words(call: Call, entry: Entry) -> bool:
     return entry.kind in PERSONAL
 
 
+def wording(entry: Entry) -> str:
+    """All of an entry that the model will read as a statement."""
+    return "\n".join(filter(None, (entry.text, entry.title, entry.summary)))
+
+
 def may_replace(said: Said, old: Entry, new: Entry) -> bool:
     """True words about one thing must not push out a memory about another."""
     return intent.same_topic(old.text, new.text) or said.asks([old], "change", "put_away") or said.wishes("correction")

@@ -104,8 +104,19 @@ def enter(
     entry = freezing.freeze(change, replace(entry, replaces=ended[0].id) if ended else entry, rivals)
     for old in ended:
         freezing.supersede(change, old, entry)
+    if backing.trusted and change.op == "remember":
+        _withdraw_proposals(change, entry, exact)
     message = replies.outcome(call, "writing.saved", entry, rivals, ended)
     return Saved("conflict" if rivals else "saved", entry.id, message, tuple(rivals) or found.near[:_CLOSEST])
+
+
+def _withdraw_proposals(change: Transaction, entry: Entry, exact: Sequence[Row]) -> None:
+    """The owner need not decide on what the user has now said, as when the agent tries again with a quote."""
+    for row in exact:
+        held = row.entry.extra.get("draft", {})
+        plain = entry.kind not in RECORDS and not any(name in held for name in ("due", "on", "project", "replaces"))
+        if plain and row.entry.extra.get("draft_kind") == entry.kind:
+            change.remove(change.get(entry.persona, row.entry.id))
 
 
 def _import(call: Call, change: Transaction, entry: Entry) -> Saved:
@@ -178,7 +189,7 @@ def _backing(call: Call, entry: Entry, against: Sequence[Entry]) -> _Backing:
         )
         return _Backing(True, corrects=corrects)
     said = evidence.find(call, entry.quote)
-    if not said or not said.bears_out(entry.text, "\n".join(known.text for known in against)):
+    if not said or not said.bears_out(evidence.wording(entry), "\n".join(known.text for known in against)):
         return _Backing(False, said)
     if any(evidence.is_overtaken(call, said, known) for known in against):
         return _Backing(False, said)

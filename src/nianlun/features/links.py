@@ -7,7 +7,7 @@ from nianlun.features import evidence, gate
 from nianlun.features.call import Call
 from nianlun.features.operation import operation
 from nianlun.features.proposals import Saved
-from nianlun.features.writing import hold
+from nianlun.features.writing import give_reason, hold
 from nianlun.language.intent import mentions
 from nianlun.model.entry import Entry, LinkType
 from nianlun.model.errors import BadInput, NotFound
@@ -35,7 +35,7 @@ def link(call: Call, id: str, to: str, type: LinkType = "similar", quote: str | 
             return Saved("duplicate", start.id, say("links.already", **values))
         if held := _held(call, "link", [start, end], quote, **values):
             return held
-        change.why = quote or ""
+        give_reason(change, quote)
         change.put(replace(start, links=(*start.links, (type, end.id))))
         return Saved("saved", start.id, say("links.linked", **values))
 
@@ -54,7 +54,7 @@ def unlink(call: Call, id: str, to: str, type: LinkType | None = None, quote: st
             raise NotFound("links.none", id=start.id)
         if held := _held(call, "unlink", ends, quote, id=id, to=to, type=type):
             return held
-        change.why = quote or ""
+        give_reason(change, quote)
         for entry in left:
             change.put(entry)
         return Saved("saved", start.id, say("links.unlinked", id=start.id, to=to))

@@ -23,6 +23,7 @@ _CANDIDATES = 8
 _CANDIDATES_IN_BULK = 3
 # An import compares this many of its first drafts with one another, and the rest by exact text alone.
 _COMPARED_IN_BULK = 500
+_POOLED_IN_BULK = 500
 _GIVEN_UP_CHECKED = 2000
 _PER_WORD = 24
 
@@ -48,12 +49,14 @@ class _Pool:
             for word in set(tokens(text)):
                 self._rows[word].append(n)
 
-    def nearest(self, text: str, limit: int) -> list[int]:
+    def entries(self, call: Call, text: str, limit: int) -> list[Entry]:
+        """Those that share most words with `text`, if they are still in the catalog."""
         if not self.size:
             return []
         words = dict.fromkeys(tokens(text))
         shared = Counter(chain.from_iterable(self._rows.get(word, ()) for word in words))
-        return [n for n, count in shared.most_common(limit) if 4 * count >= len(words)]
+        numbers = [n for n, count in shared.most_common(limit) if 4 * count >= len(words)]
+        return list(call.catalog.numbered(numbers).values()) if numbers else []
 
 
 @dataclass
@@ -61,7 +64,8 @@ class _Batch:
     """What one transaction has learned about one persona, so that a bulk write does not ask again."""
 
     seen: int
-    was_empty: bool
+    # The statements from before, where they are so few that a bulk write is faster with an index of its own.
+    stored: _Pool | None
     staged: _Pool = field(default_factory=_Pool)
     judged: int = 0
     given_up: _Pool | None = None
@@ -73,13 +77,17 @@ _batches: WeakKeyDictionary[Transaction, dict[str, _Batch]] = WeakKeyDictionary(
 def _batch(call: Call, change: Transaction, persona: str) -> _Batch:
     batches = _batches.setdefault(change, {})
     if persona not in batches:
-        batches[persona] = _Batch(change.counter, not call.catalog.count(persona, STATEMENTS))
+        few = call.catalog.count(persona, STATEMENTS) <= (_POOLED_IN_BULK if call.actor.via == "import" else 0)
+        query = f"SELECT n, text FROM entries WHERE persona = ? AND {OF_STATEMENTS} AND state IN {LIVE} AND +n <= ?"
+        stored = _Pool(call.catalog.rows(query, persona, change.counter)) if few else None
+        batches[persona] = _Batch(change.counter, stored)
     return batches[persona]
 
 
 def same_wording(call: Call, entry: Entry, mark: str) -> list[Row]:
     """Rows in any state with this text but for its spelling. A record matches only its own day, ref and speaker."""
-    condition, values = "mark = ? AND +persona = ?", [mark, entry.persona]
+    condition = "mark = ? AND +persona = ?"
+    values: list[object] = [mark, entry.persona]
     if entry.kind in STATEMENTS:
         condition += f" AND (+{OF_STATEMENTS} OR +kind = 'proposal')"
     else:
@@ -118,7 +126,10 @@ def around(call: Call, change: Transaction, entry: Entry, exact: Iterable[Row] =
 def _candidates(call: Call, change: Transaction, entry: Entry) -> list[Entry]:
     batch, bulk = _batch(call, change, entry.persona), call.actor.via == "import"
     limit = _CANDIDATES_IN_BULK if bulk else _CANDIDATES
-    found = [] if batch.was_empty else call.engine.search.nearest(entry.persona, entry.text, limit)
+    if batch.stored:
+        found = batch.stored.entries(call, entry.text, limit)
+    else:
+        found = call.engine.search.nearest(entry.persona, entry.text, limit)
     # In a crowded vault the nearest all share the text's rarest words, which are just those that a rival lacks.
     if len(found) == limit and not bulk and (question := question_of(entry.text)):
         found = [*found, *call.engine.search.nearest(entry.persona, question, limit)]
@@ -130,8 +141,7 @@ def _candidates(call: Call, change: Transaction, entry: Entry) -> list[Entry]:
     if fresh := call.catalog.rows(query, batch.seen, entry.persona):
         batch.staged.add(fresh)
         batch.seen = fresh[-1][0]
-    numbers = batch.staged.nearest(entry.text, limit)
-    return [*found, *call.catalog.numbered(numbers).values()] if numbers else found
+    return [*found, *batch.staged.entries(call, entry.text, limit)]
 
 
 def was_given_up(call: Call, change: Transaction, entry: Entry) -> bool:
@@ -145,7 +155,7 @@ def was_given_up(call: Call, change: Transaction, entry: Entry) -> bool:
         batch.given_up = _Pool(reversed(latest))
     return any(
         compare(known.text, entry.text) == "same" or (entry.quote and bare(known.quote or "") == bare(entry.quote))
-        for known in call.catalog.numbered(batch.given_up.nearest(entry.text, _CANDIDATES)).values()
+        for known in batch.given_up.entries(call, entry.text, _CANDIDATES)
         if known.id != entry.replaces
     )
 

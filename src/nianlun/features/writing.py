@@ -91,6 +91,12 @@ def _check_period(entry: Entry) -> None:
         raise BadInput("writing.backwards", since=entry.since, until=entry.until)
 
 
+def give_reason(change: Transaction, quote: str | None) -> None:
+    """The audit shows the user's words as the reason for a change."""
+    change.screen(quote or "")
+    change.why = quote or ""
+
+
 def hold(call: Call, name: str, reason: str, **arguments: Any) -> Saved:
     """Put the agent's call of this operation in the inbox."""
     given = {key: value for key, value in arguments.items() if value is not None}
@@ -148,7 +154,7 @@ def revise(
                 return hold(call, "revise", reason, id=old.id, rev=old.rev, quote=quote, **plain)
         elif new.text != old.text:
             new = replace(new, unverified=False)
-        change.why = quote or ""
+        give_reason(change, quote)
         if found:
             return _place(call, change, "writing.revised", old, new, found)
         return Saved("saved", old.id, replies.outcome(call, "writing.revised", change.put(new)))
@@ -183,8 +189,10 @@ def _revision_backing(call: Call, old: Entry, new: Entry, quote: str | None) -> 
     if not said or evidence.is_overtaken(call, said, old):
         return False, False
     asked = said.wishes("keep") or said.wishes("change")
-    if new.text != old.text:
-        return said.bears_out(new.text, old.text) and evidence.may_replace(said, old, new), asked
+    if evidence.wording(new) != evidence.wording(old):
+        return said.bears_out(evidence.wording(new), evidence.wording(old)) and evidence.may_replace(
+            said, old, new
+        ), asked
     vouched = said.asks([old], "keep", "change") or said.bears_out(new.text)
     # A new date needs no other words than the date, as in 改到下周五.
     vouched = vouched or (said.age == 0 and said.wishes("change") and (new.due, new.on) != (old.due, old.on))
@@ -235,7 +243,7 @@ def archive(call: Call, id: str, quote: str | None = None) -> Saved:
             asked = vouched or evidence.last_asks(call, quote, "put_away")
             if reason := evidence.reason_to_hold(call, [entry], vouched=vouched, asked=asked):
                 return hold(call, "archive", reason, id=entry.id, quote=quote)
-            change.why = quote or ""
+            give_reason(change, quote)
             freezing.put_away(change, entry)
         return Saved("saved", entry.id, say("writing.archived", what=replies.named(call, [entry])))
 
@@ -257,7 +265,7 @@ def restore(call: Call, id: str, quote: str | None = None) -> Saved:
             asked = bool(said and said.wishes("bring_back")) or evidence.last_asks(call, quote, "bring_back")
             if reason := _reason_to_wait(call, [new], found.rivals, vouched, asked):
                 return hold(call, "restore", reason, id=old.id, quote=quote)
-        change.why = quote or ""
+        give_reason(change, quote)
         return _place(call, change, "writing.restored", old, new, replace(found, twins=()))
 
 

@@ -21,13 +21,21 @@ from nianlun.language.compare.slots import Hints, fill_one_slot
 _CLAUSES = 10
 _SOFT = words(
     "NEG QUIT ALONE PARTED NOW ALL ANYMORE DONE ALWAYS OFTEN ONLY ABOUT HIS HER THEIR THIS_YEAR"
-    " EVERY RIDE 着 再 又 还 太 就 will"
+    " EVERY RIDE MUCH UNDONE BECAUSE SO fluent 着 再 又 还 太 就 will"
 )
 _MODALS = words("IS NEED SHOULD MAY")
 _IRREGULAR = words(
     "went bought ran ate drank saw met got took gave made spent paid sold wrote sent won lost flew drove slept came"
     " found said told 过"
 )
+# What is denied of all is denied of each sort.
+_SORTS = {
+    "SIBLING": words("哥哥 姐姐 弟弟 妹妹 brother sister"),
+    "孩子": words("儿子 女儿 son daughter child"),
+    "宠物": words("猫 狗 cat dog pet"),
+    "MEAT": words("牛肉 猪肉 羊肉 鸡肉"),
+    "酒": words("红酒 啤酒 白酒"),
+}
 _NEGATING = ("un", "in", "im", "dis", "non", "non-", "ir", "il")
 
 
@@ -41,6 +49,7 @@ class Claim:
     event: bool
     capitals: frozenset[str]
     definite: bool
+    impersonal: bool
 
 
 def _subject(clause: Tokens) -> Tokens | None:
@@ -82,21 +91,31 @@ def claims(reading: Reading) -> tuple[Claim, ...]:
         event = "PAST" in clause or ("DONE" in clause and "NOW" not in clause)
         event = event or any(map(_is_past, clause, ("", *clause)))
         if tokens:
-            found.append(Claim(tuple(tokens), denied, event, reading.capitals, reading.definite))
+            found.append(Claim(tuple(tokens), denied, event, reading.capitals, reading.definite, reading.impersonal))
     return tuple(found)
 
 
 def deny(one: Claim, other: Claim) -> bool:
     """Whether one claim says no to the other."""
     if one.denied == other.denied:
-        _, first, second = strip_common(one.tokens, other.tokens)
+        start, first, second = strip_common(one.tokens, other.tokens)
+        if not one.denied and {first, second} in ({("LIKE",), ("AVOID",)}, {("LIKE",), ("FEAR",)}):
+            return True
         short, long = sorted((" ".join(first), " ".join(second)), key=len)
-        described = "IS" in one.tokens and one.tokens[-1] in (short, long)
-        return described and len(short) > 3 and any(long == prefix + short for prefix in _NEGATING)
+        described = "IS" in one.tokens[:start]
+        prefixes = _NEGATING if described else ("dis",)
+        return len(short) > 3 and any(long == prefix + short for prefix in prefixes)
     no, yes = (one, other) if one.denied else (other, one)
     if ("PAST" in no.tokens) != ("PAST" in yes.tokens) or ("SOMETIMES" in no.tokens):
         return False
     general, said = _plain(no.tokens), _plain(yes.tokens)
+    if "MAY" in yes.tokens:
+        general = tuple(token for token in general if token != "CAN")
+    if "HAVE" not in said:
+        # 没退休.
+        general = tuple(token for token in general if token != "HAVE")
+    if general[-1:] == ("COHABIT",):
+        return said[: len(general)] == general
     if not general or _same_but_for_order(general, said):
         return bool(general)
     # What is denied outright is denied at any time and in any amount.
@@ -105,10 +124,10 @@ def deny(one: Claim, other: Claim) -> bool:
         for token in said
         if token in general or not (is_time(token) or unit_of(token) or token in ("SOMETIMES", "OF", "DEFAULT"))
     )
-    if general == ("HAVE", "SIBLING"):
-        return said[:1] == ("HAVE",) and said[-1] in ("SIBLING", "哥哥", "姐姐", "弟弟", "妹妹", "brother", "sister")
     if "NAMED" in said and "NAMED" not in general:
         said = said[: said.index("NAMED")]
+    if general and said and said[-1] in _SORTS.get(general[-1], ()):
+        said = (*said[:-1], general[-1])
     if "LIKE" in said and "LIKE" not in general:
         # Who likes coffee drinks it.
         verbs = ("EAT", "DRINK")
@@ -149,7 +168,8 @@ def contradict(one: Claim, other: Claim) -> bool:
         return False
     if _swap_roles(one.tokens, other.tokens):
         return True
-    hints = Hints(one.event or other.event, one.capitals | other.capitals, one.definite and other.definite)
+    both = one.definite and other.definite, one.impersonal and other.impersonal
+    hints = Hints(one.event or other.event, one.capitals | other.capitals, *both)
     return fill_one_slot(one.tokens, other.tokens, hints)
 
 

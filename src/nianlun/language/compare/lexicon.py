@@ -76,6 +76,8 @@ def lexicon() -> Lexicon:
             add(form, meaning)
     for word in data["wholes"]["words"].split("|"):
         add(word, [word])
+    opposites = {f"opposite {n}": one.replace("/", "|") for n, one in enumerate(data["opposites"]["sets"].split("|"))}
+    data["classes"] |= opposites
     for section, sorts in (("nouns", known.nouns), ("classes", known.classes)):
         for sort, things in data[section].items():
             for thing in things.split("|"):

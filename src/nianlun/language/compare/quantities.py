@@ -25,8 +25,10 @@ _UNITS = (
     "metres 1000 公里|千米|km|kilometers?|kilometres?; miles 1 英里|miles?; yuan 1 块钱|元|块|yuan|rmb;"
     "dollars 1 美元|美金|dollars?|usd; euros 1 欧元|euros?|eur; percent 1 %|percent; degrees 1 度|°c?|degrees?;"
     "kb 1 kb; mb 1 mb; gb 1 gb; tb 1 tb; px 1 px; times 1 次|遍|times; floor 1 楼|层; size 1 码; cups 1 杯|cups?;"
-    "bottles 1 瓶; pills 1 片|粒; people 1 个人(?!住)|人; day 1 [号日](?![线楼机房馆厅门床码位]); month 1 月份?;"
-    "count 1 (?!(?<=开一)[辆台])(?!个人住)[个只名位条台辆本张部门套间件]|(?<=一)[家款种]"
+    "bottles 1 瓶; pills 1 片|粒;"
+    "sets 1 套; rooms 1 间; courses 1 门; people 1 个人(?!住)|人;"
+    "day 1 [号日](?![线楼机房馆厅门床码位]); month 1 月份?;"
+    "count 1 (?!(?<=开一)[辆台])(?!个人住)[个只名位条台辆本张部件]|(?<=一)[家款种]"
 )
 _HAN_NUMBER = "[零〇一二两三四五六七八九十][零〇一二两三四五六七八九十百千万亿]{0,11}"
 _ARABIC = r"(?<![a-z0-9_.:/@#\\-])(?:\d{1,3}(?:,\d{3}){1,4}|\d{1,15}(?:\.\d{1,6})?)"
@@ -49,7 +51,7 @@ def _units() -> list[tuple[str, Decimal, str]]:
 def _pattern() -> re.Pattern[str]:
     units = "|".join(f"(?P<u{n}>{names})" for n, (_, _, names) in enumerate(_units()))
     return re.compile(
-        r"(?=[\d零〇一二两三四五六七八九十第每周星礼凌早清上中下傍晚$¥€]|\b[adefjmnostwz])(?:"
+        r"(?=[\d零〇一二两三四五六七八九十半第每周星礼凌早清上中下傍晚$¥€]|\b[adefhjmnostwz])(?:"
         rf"(?<![a-z0-9_./-])(?P<iso>\d{{4}})[-/](?P<im>\d\d?)[-/](?P<id>\d\d?){_END}"
         rf"|(?P<zm>{_SHORT}) ?月 ?初?(?P<zd>{_SHORT})(?!\d) ?[日号]?"
         rf"|\b(?P<em>{_MONTH})\.? (?P<ed>\d\d?)(?:st|nd|rd|th)?\b(?:,(?= \d{{4}}))?"
@@ -62,6 +64,8 @@ def _pattern() -> re.Pattern[str]:
         rf"(?:(?<=点)(?:(?P<half>半)|整| ?(?P<zmm>\d\d|[零一二三四五十]{{2,3}}|十(?=分))(?: ?分)?))?)"
         r"(?: ?(?P<ampm>[ap]m\b|[ap]\.m\.))?"
         rf"|\b(?P<rank>{'|'.join(_RANKS)})(?= (?:floor|grade|year)\b)|(?P<weekly>一(?:周|个?星期))(?=[^，。,]{{1,6}}次)"
+        r"|(?P<tall>[一1]米[一二三四五六七八九1-9][零一二三四五六七八九0-9]?)"
+        r"|(?P<halved>(?<![个一二两三])半个?小时|\bhalf an hour)"
         rf"|第 ?(?P<nth>\d{{1,9}}|{_HAN_NUMBER})|\b(?P<enth>\d{{1,9}})(?:st|nd|rd|th)\b"
         rf"|(?P<sign>[$¥€])?(?:(?P<arabic>{_ARABIC})(?: ?(?P<power>[万亿]|k\b))?|(?P<han>{_HAN_NUMBER})"
         rf"|(?P<word>{_ENGLISH}))"
@@ -138,6 +142,10 @@ def _tokens(match: re.Match[str]) -> list[str]:
         return [_clock(match)]
     if match["rank"] or match["weekly"]:
         return [f"#nth={_RANKS.index(match['rank']) + 1}" if match["rank"] else "WEEKLY"]
+    if match["tall"]:
+        return [f"#metres=1.{''.join(str(_DIGITS.get(c, c)) for c in match['tall'][2:]).rstrip('0')}"]
+    if match["halved"]:
+        return ["#span=1800"]
     if place := match["nth"] or match["enth"]:
         return [f"#nth={_number(place):f}"]
     return [_measured(match)]
@@ -154,7 +162,7 @@ def split(text: str) -> Iterator[tuple[str, list[str]]]:
 
 def unit_of(token: str) -> str:
     """Empty for a token that is no quantity."""
-    return token[1 : token.index("=")] if token[0] == "#" and "=" in token else ""
+    return token[1 : token.index("=")] if token[:1] == "#" and "=" in token else ""
 
 
 def agree(one: str, other: str) -> bool:

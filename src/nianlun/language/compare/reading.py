@@ -35,6 +35,9 @@ PREPOSITIONS = words("IN ON AT")
 HABITS = words("DAILY WEEKLY MONTHLY YEARLY WEEKEND WORKDAY")
 DAY_PARTS = words("MORNING AFTERNOON EVENING")
 PASSING_DAYS = words("TODAY YESTERDAY TOMORROW")
+SURNAMES = frozenset(
+    "老小阿王李张刘陈杨黄赵吴徐孙马朱胡郭何林罗郑梁谢宋唐许韩冯邓曹彭曾肖田董袁潘蒋蔡余杜叶程苏魏吕丁沈姚卢姜崔钟谭陆汪范金石廖贾夏"
+)
 TIME_UNITS = words("year month date day week clock")
 _TIME_WORDS = HABITS | DAY_PARTS | PASSING_DAYS | words("THIS_YEAR LAST_YEAR")
 
@@ -42,7 +45,7 @@ _TIME_WORDS = HABITS | DAY_PARTS | PASSING_DAYS | words("THIS_YEAR LAST_YEAR")
 _LETTER_A = re.compile(r"(?<![\w'./-])(?:[Aa](?![\w'./-]| +[\w$])|(?<=[a-z] )A(?![\w'-]))", re.ASCII)
 _DEFINITE = re.compile(r"(?:the|my|our|her|his) |\w+'s |[^是，,]{1,12}的[^是，,]{1,8}[是为]|用户|项目|我")
 _BREAKS = frozenset(",;.。!\n()")
-_ORNAMENTS = frozenset("\"'`“”‘’「」『』《》【】…—*")
+_ORNAMENTS = frozenset("\"'`“”‘’「」『』《》【】…—")
 _CONTRACTIONS = {"n't": " not", "'m": " am", "'re": " are", "'ve": " have", "'ll": " will", "'d": " would"}
 _WHOLE_CONTRACTIONS = {"can't": "can not", "won't": "will not", "it's": "it is", "he's": "he is", "she's": "she is"}
 # What Chinese puts after the place or the thing: 在医院工作, 对花生过敏, 用 Go 编写.
@@ -63,7 +66,7 @@ _FRAMES = {
 }
 _FRAME_ENDS = frozenset(last for _, last in _FRAMES)
 _PEOPLE = ("role", "being")
-_SITED = words("服务器 室 房 店 文档 配置 件 代码")
+_SITED = words("服务器 室 房 店 文档 配置 文件 代码")
 _ANIMALS = frozenset("鱼兔狗猫鸡鸭鹅牛羊猪马驴鸽蛇虾蟹蛙醋苦亏")
 
 
@@ -74,6 +77,8 @@ class Reading:
     capitals: frozenset[str]
     # It is about "the" or "someone's" thing, as opposed to a thing that is called by its name.
     definite: bool
+    # Its subject is a thing, which keeps to one timetable, and not a person, who can do the same on many days.
+    impersonal: bool
 
 
 def is_time(token: str) -> bool:
@@ -107,7 +112,7 @@ def _finders() -> tuple[Callable[[str], list[str]], Callable[[str], list[str]], 
 @lru_cache(maxsize=2048)
 def read(text: str) -> Reading:
     atoms, capitals, contractions = _finders()
-    plain = fold(_LETTER_A.sub("a_", text)).replace("’", "'")
+    plain = fold(_LETTER_A.sub("a_", text)).replace("’", "'").replace("**", "")
     if "'" in plain:
         plain = contractions.sub(lambda found: _WHOLE_CONTRACTIONS.get(found[0]) or _CONTRACTIONS[found[0]], plain)
     clauses: list[list[str]] = [[]]
@@ -122,9 +127,14 @@ def read(text: str) -> Reading:
                 clauses[-1].append("AND" if token == "、" else token)
         clauses[-1] += quantity
     tidied = (tuple(_arranged(_smoothed(clause))) for clause in clauses if clause)
-    return Reading(
-        tuple(filter(None, tidied)), frozenset(map(str.lower, capitals(text[1:]))), bool(_DEFINITE.match(plain))
-    )
+    names = frozenset(map(str.lower, capitals(text[1:])))
+    return Reading(tuple(filter(None, tidied)), names, bool(_DEFINITE.match(plain)), _is_thing(clauses[0], plain))
+
+
+def _is_thing(clause: list[str], plain: str) -> bool:
+    if not clause or clause[0].isupper() or clause[0] in SURNAMES or lexicon().nouns.get(clause[0]) in _PEOPLE:
+        return False
+    return plain.startswith("the ") or not plain[0].isascii()
 
 
 def _smoothed(tokens: Sequence[str]) -> list[str]:
@@ -134,6 +144,14 @@ def _smoothed(tokens: Sequence[str]) -> list[str]:
         last = out[-1] if out else ""
         if token.startswith("#n="):
             token = _bare_number(token, last, following)
+        elif token == ":" and (lexicon().nouns.get(last) == "attribute" or "FAVOURITE" in out):
+            token = "IS"
+        elif token == "个" and last in ("HAVE", "IS"):
+            token = "#count=1"
+        elif token == "NAMED" and last in ("小名", "昵称", "英文名", "网名", "代号", "用户名"):
+            token = "IS"
+        elif token == "市" and lexicon().classes.get(last) == "city":
+            continue
         elif token == "EARLIER":
             # 用户以前 is the past, and 发布以前 is before the release.
             token = "PAST" if last in ("", "USER", "HE", "SHE") or lexicon().nouns.get(last) in _PEOPLE else "前"
@@ -145,16 +163,20 @@ def _smoothed(tokens: Sequence[str]) -> list[str]:
                 continue
         elif token == "ON" and last in ("IS", "NEG") and following in ("", "IN", "FOR", "DEFAULT"):
             token = "ENABLED"
-        elif (
-            (token == "DONE" and last in ("HAVE", "USE", "LIVE", "IS", "SCHEDULED"))
-            or (token == "HAVE" and last == "NEG" and following in PREDICATES)
-            or (
-                token in ("DRINK", "EAT")
-                and last in ("LIKE", "FAVOURITE", "PREFER")
-                and following[:1] not in ("", *_ANIMALS)
-            )
+        elif (token == "DONE" and last in ("HAVE", "USE", "LIVE", "IS", "SCHEDULED")) or (
+            token in ("DRINK", "EAT")
+            and last in ("LIKE", "FAVOURITE", "PREFER")
+            and following[:1] not in ("", *_ANIMALS)
         ):
             continue
+        elif token == "HAVE" and last == "NEG" and following in PREDICATES:
+            # 没吃 tells of one time, and 不吃 of a habit.
+            token = "UNDONE"
+        elif last == "CAN" and lexicon().classes.get(token) == "tongue":
+            out[-1] = "SPEAK"
+        elif token == "说" and last == "CAN":
+            out.pop()
+            token = "SPEAK"
         elif token == "DONE" and last == "NEG" and len(out) > 1 and (out[-2] in PREDICATES or following):
             # 吃不了.
             out[-2:] = ["NEG", "CAN", out[-2]]
@@ -211,6 +233,13 @@ def _arranged(tokens: list[str]) -> list[str]:
         of, verb = tokens.index("OF"), tokens.index("IS", tokens.index("OF"))
         if lexicon().nouns.get(tokens[of - 1]) in ("attribute", "role"):
             tokens = _smoothed([*tokens[of + 1 : verb], *tokens[:of], *tokens[verb:]])
+    if tokens[-1] in ("上", "里", "中") and {"HOSTED", "DEPLOYED", "RUNS"}.intersection(tokens):
+        tokens.pop()
+    if tokens[-2:] == ["一起", "LIVE"] and "AND" in tokens:
+        start = tokens.index("AND")
+        tokens = [*tokens[:start], "COHABIT", *tokens[start + 1 : -2]]
+    if tokens[-1] in ("东西", "lot") and "LIKE" in tokens[:-2]:
+        tokens.pop()
     if not _FRAME_ENDS.isdisjoint(tokens):
         tokens = _unframed(tokens)
     if "AT" in tokens and lexicon().classes.get(tokens[-1]) == "job":
@@ -249,6 +278,9 @@ def _unframed(tokens: list[str]) -> list[str]:
         if tokens[-1] == last and first in tokens[:-2]:
             start = tokens.index(first)
             denied = tokens[-2] == "NEG"
+            if denied and first == "AT":
+                # 在家不工作 is not 不在家工作.
+                continue
             head = tokens[: start - 1] if tokens[start - 1 : start] == ["IS"] else tokens[:start]
             return [*head, *["NEG"] * denied, *predicate.split(), *tokens[start + 1 : -1 - denied]]
     if tokens[-1] == "ALLERGIC" and tokens[0] == "USER" and lexicon().nouns.get(tokens[1]) not in _PEOPLE:
@@ -265,6 +297,10 @@ def _employed(tokens: list[str]) -> list[str]:
     return tokens
 
 
+def _is_job(token: str) -> bool:
+    return lexicon().classes.get(token) == "job" or token.endswith(("师", "therapist", "ologist", "ician"))
+
+
 def _around_copula(tokens: list[str]) -> list[str]:
     known, place = lexicon(), tokens.index("IS")
     left, right = tokens[:place], tokens[place + 1 :]
@@ -275,7 +311,7 @@ def _around_copula(tokens: list[str]) -> list[str]:
     defined = owned or "FAVOURITE" in right or (sort == "attribute" and right[0] in ("DEFAULT", "MAIN"))
     if defined and left and left[-1] not in ("USER", "HE", "SHE", "THIS"):
         return [*right, "IS", *left]
-    job = next((n for n, token in enumerate(right) if known.classes.get(token) == "job"), None)
+    job = next((n for n, token in enumerate(right) if _is_job(token)), None)
     if job is not None and "USER" not in right and right[job + 1 : job + 2] in ([], ["AT"], ["IN"]):
         return tokens if left and known.nouns.get(left[-1]) == "attribute" else [*left, "WORK_AS", *right]
     return tokens

@@ -6,6 +6,7 @@ from difflib import SequenceMatcher
 from nianlun.language.compare.lexicon import lexicon
 from nianlun.language.compare.quantities import unit_of
 from nianlun.language.compare.reading import (
+    DAY_PARTS,
     PREDICATES,
     PREPOSITIONS,
     Reading,
@@ -19,7 +20,7 @@ from nianlun.language.compare.reading import (
 # One text may leave these out, but where both have one of a group, it must be the same one.
 _OMISSIBLE = (PREPOSITIONS, words("HIS HER THEIR"), words("NOW"), words("ALL"), words("ANYMORE"), words("DONE"))
 _DROPPED = frozenset().union(*_OMISSIBLE) - PREPOSITIONS
-_STATES = words("NOW NEG ENABLED MARRIED QUIT HAVE")
+_STATES = words("NOW NEG ENABLED MARRIED QUIT HAVE 去世 retired")
 _PARTICLES = words("着 里 个 家 家里")
 _MOST_EDITED = 6
 _LONGEST_EDITED = 80
@@ -38,6 +39,7 @@ def strip_common(one: Tokens, other: Tokens) -> tuple[int, Tokens, Tokens]:
 def essence(reading: Reading) -> Tokens:
     """The tokens that a rewording keeps."""
     out: list[str] = []
+    named = any("NAMED" in clause for clause in reading.clauses)
     for clause in reading.clauses:
         generic = "ALLERGIC" in clause
         for place, token in enumerate(clause):
@@ -46,8 +48,8 @@ def essence(reading: Reading) -> Tokens:
                 out.append(token)
             elif (
                 token in _DROPPED
-                or (token == "#count=1" and (last in ("IS", "WORK_AS", "WORK_AT") or "NAMED" in clause))
-                or (token == "HAVE" and "NAMED" in clause and not place)
+                or (token == "#count=1" and (last in ("IS", "WORK_AS", "WORK_AT") or named))
+                or (token == "HAVE" and named and not out)
             ):
                 continue
             elif token == "NEG" and last == "IS":
@@ -71,7 +73,9 @@ def say_the_same(one: Reading, other: Reading) -> bool:
     if _match(first, second) or _lightly_edited(first, second):
         return True
     # Where both have a copula, its place tells who is what.
-    spare = PREPOSITIONS if ("IS" in first) == ("IS" in second) else PREPOSITIONS | {"IS"}
+    spare = ("AT",) if ("IS" in first) == ("IS" in second) else ("AT", "IS")
+    if ("HAVE" in first) != ("HAVE" in second) or ("PAST" in first):
+        spare = ("AT",)
     first, second = (tuple(token for token in tokens if token not in spare) for tokens in (first, second))
     return _match(first, second) or _lightly_edited(_times_last(first), _times_last(second))
 
@@ -104,25 +108,26 @@ def _harmless(short: Tokens, long: Tokens, before: Tokens, after: Tokens) -> boo
     if not short:
         if long == ("HAVE",):
             # 有近视, 养的猫.
-            return not before and bool(after) and not unit_of(following) and PREDICATES.isdisjoint(after[:1])
+            return not before and not following.isascii() and PREDICATES.isdisjoint(after[:1])
         if long == ("THIS_YEAR",):
             return any(unit_of(token) == "age" for token in after[:2])
         if long in (("SHOULD",), ("NEED",)):
-            return last in ("NEED", "SHOULD", "DAILY") or following in ("NEED", "SHOULD")
+            return last in ("NEED", "SHOULD") or following in ("NEED", "SHOULD")
         if long == ("FOR",):
             return unit_of(following) in ("span", "months", "years")
-        return len(long) == 1 and (long[0] in ("着", "里", "个") or long[0] in PREPOSITIONS) and bool(before)
+        return len(long) == 1 and long[0] in ("着", "里", "个", "AT") and bool(before)
     if len(short) == 1 and long[:-1] in ((), ("IS",)) and _same_word(short[0], long[-1], len(long) == 2, before):
         return True
     pair = {" ".join(short), " ".join(long)}
+    if pair == {"上", "READ"}:
+        return unit_of(following) == "grade" or lexicon().classes.get(following) == "study"
+    if pair == {"TO", "THAN"}:
+        return "PREFER" in before[:-1]
     if pair in ({"IS", "USE"}, {"IS", "NAMED"}):
         return noun == "attribute" or ("NAMED" in pair and noun in ("role", "being") and len(after) <= 3)
     if pair in ({"IS", "SCHEDULED"}, {"AT", "SCHEDULED"}, {"IS", "AT"}):
         return is_time(following)
-    return (
-        pair in ({"NEED", "SHOULD"}, {"runs", "PLACED"}, {"家", "家里"}, {"IS", "COSTS"}, {"FOR", "TO"})
-        and "LIKE" not in before
-    )
+    return pair in ({"runs", "RUNS PLACED"}, {"家", "家里"}, {"IS", "COSTS"}, {"NAMED", "ADDRESS"})
 
 
 def _same_word(one: str, other: str, progressive: bool, before: Tokens) -> bool:
@@ -132,8 +137,8 @@ def _same_word(one: str, other: str, progressive: bool, before: Tokens) -> bool:
         return False
     if progressive:
         return activity(singular(one)) == activity(other) and other.endswith("ing")
-    # "I cook" and "the user cooks". The plural of a noun is another number.
-    return singular(other) == one and before in ((), ("NEG",), ("ALWAYS",), ("OFTEN",))
+    # "Does not cook" and "never cooks". The plural of a noun is another number.
+    return singular(other) == one and before in (("NEG",), ("ALWAYS",), ("OFTEN",))
 
 
 def _times_last(tokens: Tokens) -> Tokens:
@@ -164,7 +169,10 @@ def _times_aside(tokens: Tokens) -> tuple[Tokens, Tokens]:
     """When something happens can be said anywhere in a sentence, if it tells of one time only."""
     times = [token for token in tokens if is_time(token)]
     sorts = [unit_of(token) or token for token in times]
-    bound = words("before after since until by from TO THAN WHEN AND 前 后 到 至 起 从").intersection(tokens)
+    days = [sort for sort in sorts if sort not in ("clock", "year", *DAY_PARTS)]
+    bound = len(days) > 1 or words("before after since until by from TO THAN WHEN AND 前 后 到 至 起 从").intersection(
+        tokens
+    )
     if bound or len(set(sorts)) < len(sorts) or sum(token in PREDICATES for token in tokens) > 1:
         return tokens, ()
     return tuple(token for token in tokens if not is_time(token)), tuple(sorted(times))
@@ -181,7 +189,7 @@ def _moves_freely(left: Tokens, right: Tokens, start: int, to_the_end: bool) -> 
     for moved, rest in ((left, right), (right, left)):
         if len(moved) == 1 and moved[0] in _MOVABLE and "NEG" not in rest:
             return True
-        placed = moved[0] in PREPOSITIONS and len(moved) > 1 and PREDICATES.isdisjoint(moved)
+        placed = (moved[0] in PREPOSITIONS or moved[0] == "FOR") and len(moved) > 1 and PREDICATES.isdisjoint(moved)
         if placed and not start and to_the_end and not PREDICATES.isdisjoint(rest) and PREPOSITIONS.isdisjoint(rest):
             return True
         # 16 版本 and 版本 16.

@@ -10,6 +10,7 @@ from nianlun.language.compare.reading import (
     PREPOSITIONS,
     SEVERAL,
     SINGLE,
+    SURNAMES,
     TIME_UNITS,
     Tokens,
     is_time,
@@ -19,20 +20,29 @@ from nianlun.language.compare.sameness import strip_common
 
 _LINKS = words("with FOR WHEN AND THAN since until before after")
 _COUNTED = words("HAVE EAT DRINK TAKE OWE WANT PLAN SUPPORT CAN PLAY LEARN")
+_LEADS_TO_COUNT = words(
+    "USE NEED MAY TO OF with after FOR run contain hold accept keep retry retain manage lead target"
+)
 _ONCE = words("BORN GRADUATE MARRIED")
-_ROUTINES = words("WAKE SLEEP START END WORK SCHEDULED IS")
+_APPOINTMENTS = words("开会 约会 见 课 电话 call appointment lesson class 提醒")
+_FREQUENCIES = words("DAILY WEEKLY MONTHLY YEARLY")
 _PLACES = words("city province country")
 # One can like several colours or cities, but a liking for one of these is a choice against the others.
-_CHOICES = words("theme length register seat indent quotes naming measure degrees")
+_CHOICES = words("theme length register seat indent quotes naming measure degrees volume")
+# Tools add up, unless the word before them picks one.
+_TOOLS = words(
+    "database queue frontend backend installer python_installer builder bundler test_runner ci cloud licence editor"
+    " system distribution phone shell browser encoding data api"
+)
+_PICKS = words("IN ON AT TO by via run runs return output target 回 出 选 走")
+# These also tell two things apart, as in 大房子, so they count only at the end or in a comparison.
+_DEGREES = words("bulk worth amount span earliness")
 # These name a thing, so they exclude each other only where the predicate asks for one.
 _THINGS = _PLACES | words("tongue colour job sign breed code make transport season heat size")
 _TRAVEL = words("COMMUTE WORK TAKE by 去 骑 DAILY")
 _ADJECTIVE_ENDS = ("ed", "ing", "ble", "ful", "ous", "ive", "y", "al", "less", "ent", "ant", "ic", "ish")
 _TRADES = words("工程师 程序员 developer")
 _DISTRICTS = words("区 县 镇 村 路 街 市 省 street road avenue")
-_SURNAMES = frozenset(
-    "老小阿王李张刘陈杨黄赵吴周徐孙马朱胡郭何林罗郑梁谢宋唐许韩冯邓曹彭曾肖田董袁潘蒋蔡余杜叶程苏魏吕丁沈姚卢姜崔钟谭陆汪范金石廖贾夏"
-)
 _REMARKS = words("important secret unknown wrong correct new old good bad soon tight flexible 重要 秘 好 紧 保")
 
 
@@ -43,6 +53,7 @@ class Hints:
     event: bool
     capitals: frozenset[str]
     definite: bool
+    impersonal: bool
 
 
 @dataclass(frozen=True, slots=True)
@@ -103,7 +114,7 @@ def fill_one_slot(one: Tokens, other: Tokens, hints: Hints) -> bool:
         return False
     frame = _Frame(one[:start], one[start + len(first) :], event)
     if all(map(is_time, first + second)):
-        return _two_times(frame, first, second)
+        return _two_times(frame, first, second) or _two_days(frame, first, second, hints)
     if len(first) == len(second):
         if sorted(one) == sorted(other):
             return False
@@ -151,7 +162,16 @@ def _two_times(frame: _Frame, first: Tokens, second: Tokens) -> bool:
         habits = [HABITS.intersection(tokens) for tokens in (first, second)]
         return (habits[0] == habits[1] or not all(habits)) and all(_is_set_time(frame, unit) for unit in differing)
     # Backups run daily, or weekly.
-    return len(first) == 1 == len(second) and not unit_of(first[0]) + unit_of(second[0]) and _is_set_time(frame, "week")
+    if len(first) > 1 or len(second) > 1 or unit_of(first[0]) or unit_of(second[0]):
+        return False
+    how_often = {*first, *second} <= _FREQUENCIES and frame.governor == "IS" and bool(frame.subject)
+    return how_often or _is_set_time(frame, "week")
+
+
+def _two_days(frame: _Frame, first: Tokens, second: Tokens, hints: Hints) -> bool:
+    thing = hints.impersonal or (frame.governor == "IS" and bool(frame.subject) and frame.last.endswith("ed"))
+    weekdays = unit_of(first[0]) == "week" == unit_of(second[0]) and first[0] != second[0]
+    return thing and weekdays and bool(frame.before) and not frame.event and not frame.has(SEVERAL)
 
 
 def _is_set_time(frame: _Frame, unit: str) -> bool:
@@ -164,8 +184,8 @@ def _is_set_time(frame: _Frame, unit: str) -> bool:
     if frame.event or frame.has(SEVERAL) or unit == "year" or "WHEN" in frame.after:
         return False
     if unit == "clock":
-        recurs = frame.has(HABITS) or any(unit_of(token) == "week" for token in frame.before + frame.after)
-        return recurs or frame.has(_ROUTINES) or frame.has_noun("routine", "fixture", "attribute")
+        # A day has room for several meetings and calls, and for one of most else.
+        return frame.has(HABITS) or not frame.has(_APPOINTMENTS)
     if frame.in_subject and not lead:
         return False
     monthly = unit in ("day", "date", "month") and frame.has(words("MONTHLY YEARLY"))
@@ -182,10 +202,12 @@ def _is_amount(frame: _Frame, unit: str) -> bool:
         return False
     if unit == "age" and not frame.after:
         return "PAST" not in frame.before
-    if frame.event:
+    if frame.event and not (unit == "years" and not frame.after and "PAST" not in frame.before):
         return _noun(last) == "attribute" and "PAST" not in frame.before
     if last == "IS":
         return frame.subject[-1:] != ("THIS",) and (unit != "nth" or bool(frame.subject))
+    if last in ("编号", "id", "号码"):
+        return False
     if _noun(last) == "attribute" or last in SINGLE or last in ("MAXIMUM", "MINIMUM"):
         return governor not in SEVERAL - _COUNTED
     if unit == "nth":
@@ -205,17 +227,18 @@ def _is_amount(frame: _Frame, unit: str) -> bool:
     return counts and (last in _COUNTED or last in _LEADS_TO_COUNT or frame.has(HABITS))
 
 
-_LEADS_TO_COUNT = words(
-    "USE NEED MAY TO OF with after FOR run contain hold accept keep retry retain manage lead target"
-)
-
-
 def _two_of_a_class(frame: _Frame, one: str, other: str) -> bool:
     sort, governor = _class(one), frame.governor
     if (frame.event and not frame.has(_ONCE)) or frame.in_subject or {one, other} <= _TRADES:
         return False
-    if sort in ("study", "degree", "tenure") and "WANT" not in frame.before and "HAVE" not in frame.before:
-        return not frame.after
+    if any(_noun(token) == "several" for token in frame.subject[-1:]):
+        return False
+    if sort in _DEGREES:
+        return governor == "THAN" or (bool(frame.before) and not frame.after and governor not in SEVERAL | _LINKS)
+    if sort in ("study", "degree", "tenure") and not frame.has(words("WANT HAVE LIKE GRADUATE")):
+        return not frame.after or governor == "WORK_AS"
+    if sort.startswith("opposite") or sort == "stance":
+        return governor not in SEVERAL and bool(frame.before or sort == "stance")
     if sort == "make" and frame.last == "开":
         return True
     if governor in SEVERAL:
@@ -226,11 +249,13 @@ def _two_of_a_class(frame: _Frame, one: str, other: str) -> bool:
         personal = not frame.subject and not frame.after
         return not (personal and sort in ("code", "tongue", "database", "frontend", "backend", "cloud", "queue"))
     if governor == "IS":
-        return not frame.after or sort not in _PLACES
+        return frame.after in ((), ("人",)) or sort not in _PLACES
     if governor == "with":
         return sort not in _THINGS and SEVERAL.isdisjoint(frame.before) and not frame.after
     if governor in _LINKS or not (frame.before or sort == "study"):
         return False
+    if sort in _TOOLS:
+        return frame.before[-1] in _PICKS
     if sort == "tongue":
         return frame.before[-1] == "IN"
     if sort in _PLACES:
@@ -261,12 +286,22 @@ def _two_names(frame: _Frame, first: Tokens, second: Tokens, hints: Hints) -> bo
         return _two_places(governor, values, hints.capitals)
     if governor in SINGLE:
         return not all(_TRADES.intersection(value) for value in values) or values[0][-1] == values[1][-1]
+    if governor == "PREFER":
+        # Of one sort of thing: aisle seats or window seats.
+        return bool(frame.after) and (_LINKS | PREPOSITIONS).isdisjoint(first + frame.after[:1])
     if governor == "USE":
         # The same job, done with another tool.
         named = all(middle[0].isascii() and not _class(middle[0]) for middle in (first, second))
         slots = subject[-1:] + frame.after[:1]
-        for_a_job = frame.after[:1] in (("FOR",), ("做",)) or any(_noun(token) == "attribute" for token in slots)
+        for_a_job = frame.after[:1] in (("FOR",), ("AS",), ("做",)) or any(
+            _noun(token) == "attribute" for token in slots
+        )
         return for_a_job and (named or len(first) == 1 == len(second))
+    if governor == "IS" and (subject or lead[:1] == ("engaged",)) and lead[-1:] in (("IN",), ("AT",), ("TO",), ("by",)):
+        # "Is in Vienna", "is assigned to Mia".
+        names = [middle + frame.after for middle in (first, second)]
+        named = all(_class(name[0]) in _PLACES or _is_name(name, hints.capitals) for name in names)
+        return named and len(lead) < 3 and len(frame.after) < 2 and _two_places("LIVE", names, hints.capitals)
     if governor == "IS":
         return _two_identities(subject, values, hints)
     # "Returns JSON format": the noun after the values names their slot.
@@ -306,9 +341,9 @@ def _two_places(governor: str, values: list[Tokens], capitals: frozenset[str]) -
     levels = {_place_level(value) for value in values}
     if "vague" in levels or (governor == "WORK_AT" and sum(value[-1] == "公司" for value in values) == 1):
         return False
-    if levels == {"city", "name"} and governor in ("LIVE", "HOMETOWN", "BORN", "GREW_UP"):
+    if levels == {"city", "name"} and governor not in ("WORK_AT", "STUDY_AT", "GRADUATE"):
         return all(
-            _class(value[0]) or value[0] in capitals or (not value[0].isascii() and len(value) < 4) for value in values
+            _class(value[0]) or value[0] in capitals or (not value[0].isascii() and len(value) < 5) for value in values
         )
     return len(levels) == 1
 
@@ -316,7 +351,7 @@ def _two_places(governor: str, values: list[Tokens], capitals: frozenset[str]) -
 def _is_name(value: Tokens, capitals: frozenset[str]) -> bool:
     if value[0].isascii():
         return value[0] in capitals or f"{value[0]}s" in capitals
-    return value[0] in _SURNAMES and len("".join(value)) <= 4
+    return value[0] in SURNAMES and len("".join(value)) <= 4
 
 
 def _is_description(value: Tokens, capitals: frozenset[str]) -> bool:
@@ -338,6 +373,8 @@ def _two_identities(subject: Tokens, values: list[Tokens], hints: Hints) -> bool
             value[0] in _REMARKS or value[0] == "ENABLED" or value[0].endswith(("ed", "able")) for value in values
         )
         return not remark and bool(unit_of(values[0][0])) == bool(unit_of(values[1][0]))
+    if values[0][-1] == "人" == values[1][-1] and all("国" in "".join(value) for value in values):
+        return True
     if _class(values[0][-1]) != _class(values[1][-1]) and _noun(head) != "belonging":
         return False
     coded = all(len(value) == 1 and value[0].isascii() and not value[0].replace("-", "").isalpha() for value in values)

@@ -1,0 +1,101 @@
+"""The verdicts on labelled pairs. The comparison was tuned on these files, so they guard it and do not measure it."""
+
+from collections import Counter
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from nianlun.language import intent
+from nianlun.language.compare import compare, question_of
+from nianlun.language.compare.lexicon import lexicon
+
+FILES = sorted(Path(__file__).parent.glob("pairs-*.txt"))
+
+
+def pairs(path):
+    relation = None
+    for line in path.read_text(encoding="utf-8").splitlines():
+        if line.startswith("["):
+            relation = line.strip("[]")
+        elif not line.startswith("#"):
+            yield *line.split(" | "), relation
+
+
+@pytest.mark.parametrize("path", FILES, ids=lambda path: path.stem)
+def test_nothing_different_is_merged_and_most_else_is_judged_rightly(path):
+    verdicts = Counter((relation, compare(known, new)) for known, new, relation in pairs(path))
+    sizes = Counter(relation for _, _, relation in pairs(path))
+
+    assert verdicts["conflict", "same"] == verdicts["distinct", "same"] == 0
+    assert verdicts["conflict", "conflict"] >= 0.8 * sizes["conflict"]
+    assert verdicts["distinct", "conflict"] <= 0.05 * sizes["distinct"]
+    assert verdicts["same", "same"] >= 0.7 * sizes["same"]
+
+
+def test_remembering_gives_the_same_verdicts(vault):
+    statuses = {"same": "duplicate", "conflict": "conflict", "distinct": "saved"}
+    for known, new, _ in list(pairs(FILES[0]))[::5]:
+        saved = [vault.remember(known), vault.remember(new)]
+
+        assert saved[1].status == statuses[compare(known, new)], new
+        for one in saved:
+            vault.archive(one.id)
+
+
+@pytest.mark.parametrize(
+    ("known", "new"),
+    [
+        ("The check is x != 1", "The check is x = 1"),
+        ("Logs go to /a/bc", "Logs go to /ab/c"),
+        ("Logs go to /var/App", "Logs go to /var/app"),
+        ("The link does 100 Mb", "The link does 100 MB"),
+        ("Python 3.10 works", "Python 3.1 works"),
+        ("用户住在杭州", "用户住在杭州？"),
+        ("今天决定明天去", "明天决定今天去"),
+        ("用户选了方案A", "用户选了方案"),
+        ("He left because she cried", "He left, so she cried"),
+        ("The user's sister lives in Rome", "The user's sisters live in Rome"),
+    ],
+)
+def test_a_small_sign_can_make_another_statement(vault, known, new):
+    vault.remember(known)
+
+    assert vault.remember(new).status != "duplicate"
+
+
+FRAMES = ["用户有{}只猫", "端口是{}", "每月{}号交房租", "The user is {} years old", "note {} from the worker", "v1.{}"]
+
+
+@given(st.sampled_from(FRAMES), st.lists(st.integers(0, 10**12), min_size=2, max_size=2, unique=True))
+def test_texts_that_differ_in_a_number_are_never_the_same(frame, numbers):
+    assert compare(*map(frame.format, numbers)) != "same"
+
+
+@pytest.mark.parametrize(
+    "frame",
+    ["进程{}写的第{}条记忆", "worker {} memory {}", "writer {} saved note {}", "p{}-{}", "进程{}的记忆，编号{}"],
+)
+def test_numbered_lines_do_not_contradict_each_other(frame):
+    lines = [frame.format(a, b) for a in (1, 2) for b in (1, 2, 30)]
+
+    assert {compare(one, other) for one in lines for other in lines if one != other} == {"distinct"}
+
+
+WORDS = st.one_of(
+    st.deferred(lambda: st.sampled_from([names[0] for names in lexicon().spellings.values()])),
+    st.sampled_from(["3", "2019", "十", "点", "月", "第", "7:30", "，", "#a=b", "不", "是", "用户", "of", "在", "从"]),
+    st.text(max_size=3),
+)
+
+
+@settings(max_examples=300)
+@given(st.lists(WORDS, min_size=1, max_size=7), WORDS, st.sampled_from(["", " "]))
+def test_any_words_get_a_verdict(words, other, space):
+    known, new = space.join(words), space.join([*words[:-1], other])
+
+    assert compare(known, new) in ("same", "conflict", "distinct")
+    assert compare(known, known) == "same"
+    assert isinstance(question_of(new), str)
+    assert intent.bears_out(known, new) in (True, False)
