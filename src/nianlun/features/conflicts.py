@@ -78,7 +78,8 @@ def resolve(call: Call, id: str, keep: tuple[str, ...] = (), text: str | None = 
             kind = next((side.kind for side in sides if side.kind in ("core", "rule")), sides[0].kind)
             last = sides[-1]
             new = gate.draft(call, kind, text, project=last.project, tags=last.tags, importance=last.importance)
-            return gate.enter(call, change, replace(new, due=last.due), over=lost, beside=kept)
+            on = last.on if all(side.on == last.on for side in sides) else None
+            return gate.enter(call, change, replace(new, due=last.due, on=on), over=lost, beside=kept)
         for side in lost:
             winner = next((one for one in kept if one.id in side.conflicts), kept[-1])
             _give_way(call, change, side, winner)
