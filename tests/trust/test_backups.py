@@ -85,3 +85,39 @@ def test_moving_copies_repoints_and_keeps_the_old_folder(vault, tmp_path):
         moved.run("vault.move", path=str(vault.path), repoint=True)
     with nianlun.open() as back:
         assert back.path == vault.path
+
+
+def test_a_snapshot_takes_no_rot_from_the_one_before(vault, clock):
+    vault.remember("钥匙在抽屉里")
+    vault.run("upkeep")
+    next(vault.run("backup.list")[0].path.rglob("2027-01.md")).write_bytes(b"- rot\n")
+    clock.advance(days=1)
+
+    assert "daily-2027-01-04" in vault.run("upkeep").faults[0]
+
+    vault.remember("伞在门后")
+    vault.run("backup.restore", name="daily-2027-01-05")
+    assert texts(vault.memories()) == ["钥匙在抽屉里"]
+
+
+def test_a_snapshot_that_cannot_be_taken_is_named_until_it_can(vault, tmp_path):
+    vault.remember("钥匙在抽屉里")
+    (tmp_path / "vault-backups").touch()
+
+    vault.run("upkeep")
+
+    assert "Could not copy" in vault.run("status").message
+    assert "Could not copy" in vault.run("doctor").message
+    (tmp_path / "vault-backups").unlink()
+    assert vault.run("doctor").sound
+
+
+def test_an_import_can_be_repeated_after_a_restore_took_it_away(vault, tmp_path):
+    backup = vault.run("backup.create")
+    (source := tmp_path / "in.jsonl").write_bytes('{"text": "钥匙在抽屉里", "ref": "1"}\n'.encode())
+    vault.import_path(source)
+    vault.run("backup.restore", name=backup.name)
+
+    vault.import_path(source)
+
+    assert texts(vault.memories()) == ["钥匙在抽屉里"]

@@ -108,7 +108,7 @@ def test_what_repeats_it_is_shown_and_goes_only_when_chosen(vault, tmp_path):
 
     vault.erase(saved.id, repeats=True)
     assert files_holding(TEXT, tmp_path) == []
-    assert vault.run("period.read", name="2026-12").text.strip() == "- […]\n- 下雪"
+    assert vault.run("period.read", name="2026-12").text.strip() == "- (…)\n- 下雪"
 
 
 def test_a_short_text_does_not_take_its_neighbours_along(vault):

@@ -1,6 +1,7 @@
 """Backups, daily snapshots, restoring, and moving the vault."""
 
 import shutil
+from contextlib import closing
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -9,8 +10,9 @@ from nianlun.features.call import Call
 from nianlun.features.operation import operation
 from nianlun.model.errors import BadInput, NotFound, StorageError
 from nianlun.model.words import say
-from nianlun.store import layout, places, snapshots
-from nianlun.store.files import make_folder, read_text
+from nianlun.store import journal, layout, places, snapshots
+from nianlun.store.database import Database
+from nianlun.store.files import make_folder, read_bytes, read_text
 from nianlun.store.settings_file import parse_settings
 from nianlun.store.transaction import Transaction
 
@@ -83,28 +85,37 @@ def put_back(call: Call, change: Transaction, name: str) -> None:
     source, root = _verified(call, name), call.store.root
     wanted = snapshots.manifest(source) or {}
     for path in {*wanted, *snapshots.vault_files(root)}:
-        if not path.startswith(layout.OWN) or not (root / path).exists():
-            change.write_file(path, (source / path).read_bytes() if path in wanted else None)
+        # Receipts go back with what they vouch for, or an import could not be repeated.
+        restored = not path.startswith(layout.OWN) or path.startswith(layout.IMPORTS) or not (root / path).exists()
+        # On a disk that ignores case, a file may be the backup's under another spelling, and must not be deleted.
+        if restored and layout.is_managed(path):
+            change.write_file(path, read_bytes(source / path, journal.FILE_BYTES))
 
 
 def daily_snapshot(call: Call) -> list[str]:
     """Take today's snapshot if it is due, check the one before it, and drop the oldest. Returns any faults."""
     root, keep = call.store.root, call.settings.snapshots
     name = f"{_DAILY}{call.now():%Y-%m-%d}"
-    if not keep or (places.backups_folder(root) / name).exists():
+    # The copy of a vault that was deleted while open would only push a real snapshot out.
+    if not keep or (places.backups_folder(root) / name).exists() or not (root / layout.SETTINGS).exists():
         return []
-    with call.catalog.lock, call.store.locked():
+    with call.store.locked():
         earlier = [path for path in _finished(call) if path.name.startswith(_DAILY)]
         if any(path.name == name for path in earlier):
             return []
-        faults = snapshots.verify(earlier[-1]) if earlier else []
+        try:
+            last = snapshots.compare(earlier[-1], root) if earlier else None
+        except OSError as error:
+            raise StorageError("backups.failed", path=places.backups_folder(root), cause=error) from error
         # Idle days must not push the snapshots of busy ones out.
-        if earlier and not faults and snapshots.manifest(earlier[-1]) == snapshots.checksums(root):
+        if last and last.identical:
             return []
-        snapshots.take(root, name)
+        snapshots.take(root, name, last)
         for path in earlier[: max(0, len(earlier) + 1 - keep)]:
             shutil.rmtree(path, ignore_errors=True)
-    return [say("backups.damaged", name=earlier[-1].name, files=", ".join(faults[:5]))] if faults else []
+    if last and last.faults:
+        return [say("backups.damaged", name=last.backup.name, files=", ".join(last.faults[:5]))]
+    return []
 
 
 def damaged_backups(call: Call) -> list[str]:
@@ -133,9 +144,11 @@ def move(call: Call, path: str, repoint: bool = False) -> Moved:
 def _copy(call: Call, target: Path) -> None:
     try:
         make_folder(target)
-        with call.catalog.lock, call.store.locked():
-            snapshots.copy_vault(call.store.root, target)
-        # Chats keep their persona and their incognito switches.
-        call.engine.chats.copy_to(places.state_folder(target))
+        with call.store.locked():
+            snapshots.copy_vault(call.store.root, target, others=True)
+        # Chats keep their persona and their incognito switches, and memories their record of use.
+        for path in call.engine.state.glob("*.db"):
+            with closing(Database(path, "")) as database:
+                database.copy_to(places.state_folder(target))
     except OSError as error:
         raise StorageError("backups.failed", path=target, cause=error) from error

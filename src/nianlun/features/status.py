@@ -3,14 +3,14 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from nianlun.features import anchors, backups, context, erase, guide, mirror, night, personas, skills, sync
+from nianlun.features import anchors, backups, context, erase, guide, mirror, night, personas, skills, sync, upkeep
 from nianlun.features.call import Call
 from nianlun.features.operation import operation
 from nianlun.language.secrets import find_secret
 from nianlun.model.entry import MEMORY_KINDS, STATES
-from nianlun.model.errors import StorageError
+from nianlun.model.errors import NianlunError
 from nianlun.model.words import say
-from nianlun.store import layout, snapshots
+from nianlun.store import layout, scan, snapshots
 from nianlun.store.commit import UNSAVED
 from nianlun.store.pages import split_front_matter
 
@@ -43,7 +43,7 @@ class Diagnosis:
 
 def _warnings(call: Call) -> list[str]:
     pages = [warning for part in (context, personas, anchors, skills, guide) for warning in part.warnings(call)]
-    return [*call.catalog.problems(), *pages]
+    return [*call.catalog.problems(), *pages, *([say("status.erasing")] if erase.pending(call) else [])]
 
 
 @operation("status", agent="read")
@@ -92,10 +92,12 @@ def doctor(call: Call, repair: bool = False) -> Diagnosis:
             repaired.append(say("status.merged", count=merged))
         # Sweeping again finishes any erasure that a held file cut short.
         call.catalog.rows("UPDATE tombstones SET swept = 0")
+        erase.finish_pending(call)
         erase.sweep(call)
     damaged = backups.damaged_backups(call)
-    if not damaged:
-        call.catalog.rows("DELETE FROM facts WHERE name = 'backup fault'")
+    # A snapshot that failed is tried again, which also tells whether the cause is still there.
+    if not damaged and call.catalog.rows("DELETE FROM facts WHERE name = 'backup fault' RETURNING 1"):
+        damaged = upkeep.snapshot(call)
     findings = list(dict.fromkeys([*_warnings(call), *_file_findings(call), *_copies(call), *damaged]))
     lines = [*repaired, *(f"- {finding}" for finding in findings)] + [say("status.sound")] * (not findings)
     return Diagnosis(not findings, tuple(findings), tuple(repaired), "\n".join(lines))
@@ -104,14 +106,17 @@ def doctor(call: Call, repair: bool = False) -> Diagnosis:
 def _file_findings(call: Call) -> list[str]:
     findings = []
     for path in snapshots.vault_files(call.store.root):
-        if path.startswith(UNSAVED):
+        if not scan.is_unicode(path):
+            findings.append(say("status.bad_name", path=path.encode(errors="replace").decode()))
+        elif path.startswith(UNSAVED):
             findings.append(say("status.unsaved", path=call.store.root / path))
         elif path.endswith((".md", ".toml")) and not path.startswith(layout.OWN):
             if layout.original_of(path) != path:
-                findings.append(say("store.conflict_copy", path=path))
+                merges = scan.is_watched(path) or layout.original_of(path) == layout.SETTINGS
+                findings.append(say("store.conflict_copy" if merges else "status.own_conflict", path=path))
             try:
                 findings += _page_findings(call, path)
-            except StorageError as error:
+            except NianlunError as error:
                 findings.append(str(error).replace(str(call.store.root / path), path))
     return findings
 

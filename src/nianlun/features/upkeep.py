@@ -3,9 +3,10 @@
 from dataclasses import dataclass, replace
 from datetime import timedelta
 
-from nianlun.features import backups, sync
+from nianlun.features import backups, erase, sync
 from nianlun.features.call import Call
 from nianlun.features.operation import operation
+from nianlun.model.errors import StorageError
 from nianlun.model.words import say
 from nianlun.store import journal, layout
 from nianlun.store.journal import Change
@@ -23,10 +24,24 @@ def upkeep(call: Call) -> Upkeep:
     merged = sync.merge_copies(call)
     call.engine.chats.prune(call.now())
     _prune_journal(call)
-    faults = backups.daily_snapshot(call)
+    faults = []
+    try:
+        erase.finish_pending(call)
+    except StorageError as error:
+        faults.append(str(error))
+    faults += snapshot(call)
+    return Upkeep(merged, tuple(faults), "\n".join([say("upkeep.done", merged=merged), *faults]))
+
+
+def snapshot(call: Call) -> list[str]:
+    """The daily snapshot. Nobody watches it being taken, so a fault is kept for `status` to show."""
+    try:
+        faults = backups.daily_snapshot(call)
+    except StorageError as error:
+        faults = [str(error)]
     if faults:
         call.catalog.rows("INSERT OR REPLACE INTO facts VALUES('backup fault', ?)", faults[0])
-    return Upkeep(merged, tuple(faults), "\n".join([say("upkeep.done", merged=merged), *faults]))
+    return faults
 
 
 def _prune_journal(call: Call) -> None:

@@ -78,8 +78,17 @@ def _slots(values: Collection[object]) -> str:
 
 
 class Catalog(Database):
+    _mends = False
+
     def __init__(self, folder: Path) -> None:
         super().__init__(folder / _FILE, _SCHEMA)
+
+    def scrub(self) -> None:
+        """The catalogs that other releases left hold the same texts."""
+        for path in self.path.parent.glob("catalog-*"):
+            if path.stem != self.path.stem:
+                path.unlink(missing_ok=True)
+        super().scrub()
 
     @property
     def epoch(self) -> str:

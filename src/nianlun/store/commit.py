@@ -16,7 +16,7 @@ from pathlib import Path
 
 from nianlun.model.entry import new_id
 from nianlun.model.errors import Changed, StorageError
-from nianlun.store.files import make_folder, read_bytes, rename, sync_folder, write_synced
+from nianlun.store.files import drop_empty_folders, make_folder, read_bytes, rename, sync_folder, write_synced
 from nianlun.store.layout import OWN, inside
 
 STAGING = f"{OWN}/staging"
@@ -95,6 +95,9 @@ def _apply(root: Path, steps: list[tuple[str, str, str | None]], before: dict[st
         kept = _keep_unsaved(root, steps)
         _clear(root / STAGING)
         raise StorageError("store.write_failed_kept", cause=error, kept=kept) from error
+    for source, _ in done:
+        if not source.startswith(STAGING):
+            drop_empty_folders(root, source)
     _clear(root / STAGING)
 
 
@@ -119,7 +122,7 @@ def recover(root: Path) -> None:
         if not origin.exists():
             continue
         if target.startswith(STAGING):
-            if _hash(read_bytes(origin)) != expected:
+            if _hash(read_bytes(origin, sys.maxsize)) != expected:
                 continue
         elif source.startswith(STAGING) and _hash(read_bytes(place, sys.maxsize)) != expected:
             # Edited by hand since the crash: keep both, for the merge that conflict copies get.
@@ -132,7 +135,8 @@ def recover(root: Path) -> None:
 
 
 def _clear(staging: Path) -> None:
-    with suppress(FileNotFoundError, NotADirectoryError):
+    # What a virus scanner still holds is cleared by the next writer.
+    with suppress(OSError):
         # The plan goes first: without it, what is left is only litter.
         for name in sorted(os.listdir(staging), key=lambda name: name != "plan.json"):
             (staging / name).unlink()

@@ -3,52 +3,76 @@
 import sqlite3
 import threading
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock
 
+from nianlun.model.errors import StorageError
+from nianlun.store.files import make_folder
+
 WAIT_SECONDS = 120
 _DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
 
-def is_damage(error: sqlite3.Error) -> bool:
+def is_damage(error: Exception) -> bool:
     return getattr(error, "sqlite_errorcode", 0) & 0xFF in _DAMAGED
 
 
 class Database:
+    # Whether a file that turns out damaged starts afresh by itself. If not, its owner has to fill it again.
+    _mends = True
+
     def __init__(self, path: Path, schema: str) -> None:
         """`schema` runs at every opening, so it says IF NOT EXISTS. A damaged file starts afresh."""
         self.path = path
         self.lock = threading.RLock()
         self._schema = schema
-        try:
-            self._connect()
-        except sqlite3.DatabaseError as error:
-            if not is_damage(error):
-                raise
-            self.reset()
+        self._open()
 
-    def _connect(self) -> None:
-        # Switching to WAL does not wait for other processes by itself.
-        with FileLock(self.path.with_suffix(".lock")):
-            self._connection = sqlite3.connect(
-                self.path, timeout=WAIT_SECONDS, isolation_level=None, check_same_thread=False
-            )
-            self._connection.executescript(
-                f"PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA secure_delete=ON; {self._schema}"
-            )
+    def _open(self, *, afresh: bool = False) -> None:
+        try:
+            make_folder(self.path.parent)
+            # Switching to WAL does not wait for other processes by itself.
+            with FileLock(self.path.with_suffix(".lock")):
+                for suffix in ("", "-wal", "-shm") if afresh else ():
+                    Path(f"{self.path}{suffix}").unlink(missing_ok=True)
+                self._connection = sqlite3.connect(
+                    self.path, timeout=WAIT_SECONDS, isolation_level=None, check_same_thread=False
+                )
+                self._connection.executescript(
+                    f"PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA secure_delete=ON; {self._schema}"
+                )
+                self._inode = self.path.stat().st_ino
+        except (sqlite3.DatabaseError, OSError) as error:
+            if afresh or not is_damage(error):
+                raise StorageError("store.no_cache", path=self.path.parent, cause=error) from error
+            self.reset()
 
     def reset(self) -> None:
         with self.lock:
             self._connection.close()
-            for suffix in ("", "-wal", "-shm"):
-                Path(f"{self.path}{suffix}").unlink(missing_ok=True)
-            self._connect()
+            self._open(afresh=True)
+
+    def reopen_if_replaced(self) -> bool:
+        """After a cleaner or another process has deleted the file, go on with the one that the others use."""
+        with self.lock:
+            with suppress(FileNotFoundError):
+                if self.path.stat().st_ino == self._inode:
+                    return False
+            self._connection.close()
+            self._open()
+            return True
 
     def rows(self, sql: str, *values: object) -> list[Any]:
         with self.lock:
+            try:
+                return self._connection.execute(sql, values).fetchall()
+            except sqlite3.DatabaseError as error:
+                if not (self._mends and is_damage(error)):
+                    raise
+            self.reset()
             return self._connection.execute(sql, values).fetchall()
 
     def value(self, sql: str, *values: object) -> Any:

@@ -1,10 +1,11 @@
 """A file of entries that is being changed. Only the lines of the entries concerned are touched."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
+from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
-from nianlun.model.entry import Entry, provisional_id
+from nianlun.model.entry import Entry
 from nianlun.model.words import say
 from nianlun.store import markdown
 from nianlun.store.files import decode, read_bytes
@@ -29,7 +30,10 @@ class Document:
         self._parse: Callable[[list[str]], markdown.Parsed] = lambda lines: markdown.parse(lines, origin, path, now)
         # Appending needs no parse, so the lines are split only once an entry is changed.
         self._lines: list[str] | None = None
+        # The items that are as they were read, by their text; and those that were written since, by their id.
         self._items: dict[str, list[Item]] = {}
+        self._written: dict[str, Item] = {}
+        self._holes: set[int] = set()
         self._appended: dict[str, str] = {}
         self.size = len(self.before or b"")
 
@@ -40,33 +44,44 @@ class Document:
     def append_prose(self, text: str) -> None:
         self._appended[f" {len(self._appended)}"] = self._newline + text + self._newline
 
-    def change(self, old: Entry, new: Entry | None) -> None:
-        """Put `new` where `old` stands, and drop the exact copies of `old`."""
+    def change(self, old: Entry, new: Entry | None, identity: Callable[[Item], str]) -> None:
+        """Put `new` where `old` stands, and drop the exact copies of `old`. `identity` gives a line's id."""
         if old.id in self._appended:
             if new:
                 self._appended[old.id] = markdown.render(new, newline=self._newline)
             else:
                 del self._appended[old.id]
             return
-        lines = self._split()
-        typed = provisional_id(old.persona, old.kind, old.text, old.day)
-        copies = self._items.get(old.id) or self._items.get(typed, [])
-        copies = self._items[old.id] = [item for item in copies if item.entry.text == old.text] or copies
-        for item in copies:
-            lines[item.start : item.end] = [""] * (item.end - item.start)
-        if new and copies:
-            lines[copies[0].start] = markdown.render(new, bullet=copies[0].bullet, newline=self._newline)
-
-    def drop_copies(self, entry: Entry) -> None:
-        """Drop the lines that repeat an entry of another file, and leave those that only share its id."""
         self._split()
-        if any(item.entry.text == entry.text for item in self._items.get(entry.id, [])):
-            self.change(entry, None)
+        copies = [item for item in self._items.get(old.text, []) if identity(item) == old.id]
+        for item in [self._written.pop(old.id)] if old.id in self._written else copies:
+            self._write(item, new)
+            new = None
+
+    def separate(self, old: Entry, identity: Callable[[Item], str]) -> None:
+        """Stamp the lines that only share the id of `old`, which would else inherit it, or its tombstone."""
+        self._split()
+        for item in [item for items in self._items.values() for item in items if item.entry.id == old.id]:
+            if item.entry.text != old.text:
+                self._write(item, replace(item.entry, id=identity(item)))
+
+    def _write(self, item: Item, entry: Entry | None) -> None:
+        lines, alike = self._split(), self._items[item.entry.text]
+        alike[:] = [other for other in alike if other is not item]
+        lines[item.start : item.end] = [""] * (item.end - item.start)
+        if entry and entry.id not in self._written:
+            lines[item.start] = markdown.render(entry, bullet=item.bullet, newline=self._newline)
+            self._written[entry.id] = item
+        else:
+            self._holes.add(item.start)
 
     def entries(self) -> list[Entry]:
         """What the file held when it was read, each id once."""
         self._split()
-        return [items[0].entry for id, items in self._items.items() if items[0].entry.id == id]
+        found: dict[str, Entry] = {}
+        for item in sorted((item for items in self._items.values() for item in items), key=lambda item: item.start):
+            found.setdefault(item.entry.id, item.entry)
+        return list(found.values())
 
     def _split(self) -> list[str]:
         if self._lines is None:
@@ -75,19 +90,13 @@ class Document:
             if parsed.problem:
                 raise parsed.problem
             self._lines = lines
-            self._index(parsed.items)
+            for item in parsed.items:
+                self._items.setdefault(item.entry.text, []).append(item)
         return self._lines
-
-    def _index(self, items: Iterable[Item]) -> None:
-        for item in items:
-            self._items.setdefault(item.entry.id, []).append(item)
-            if item.stamped and not item.intact:
-                # A line that was copied with its id and then edited goes by its provisional id.
-                self._items.setdefault(item.provisional_id, []).append(item)
 
     def after(self) -> bytes | None:
         """None once nothing is left but the heading that Nianlun gave the file."""
-        text = self._text if self._lines is None else "".join(self._lines)
+        text = self._text if self._lines is None else markdown.joined(self._lines, self._holes, self._newline)
         if self._appended and text and text[-1] not in "\r\n":
             text += self._newline
         text += "".join(self._appended.values())

@@ -1,20 +1,25 @@
 """Reading and durably writing single files."""
 
+import errno
 import json
 import os
 import secrets
 import time
+from contextlib import suppress
 from pathlib import Path
 
 from nianlun.model import limits
 from nianlun.model.errors import StorageError
+from nianlun.model.settings import DEFAULT_PERSONA
 
 # Windows refuses a rename while an editor, a virus scanner or a sync client holds the file.
 _RETRY_PAUSES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.4)
+_WINDOWS = os.name == "nt"
 
 
 def signature(status: os.stat_result) -> str:
-    return f"{status.st_mtime_ns}:{status.st_ctime_ns}:{status.st_size}"
+    # On Windows ctime is when the file was made, and a listing and a stat need not agree on it.
+    return f"{status.st_mtime_ns}:{0 if _WINDOWS else status.st_ctime_ns}:{status.st_size}"
 
 
 def signature_of(path: Path) -> str | None:
@@ -59,6 +64,14 @@ def make_folder(path: Path) -> None:
         path.mkdir(mode=0o700, exist_ok=True)
 
 
+def drop_empty_folders(root: Path, path: str) -> None:
+    """Remove the folders that a file leaves empty. The top ones stay, and so does the default persona."""
+    with suppress(OSError):
+        for folder in Path(path).parents[:-2]:
+            if folder != Path("personas", DEFAULT_PERSONA):
+                (root / folder).rmdir()
+
+
 def write_synced(path: Path, data: bytes) -> None:
     with open(path, "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
         file.write(data)
@@ -68,10 +81,14 @@ def write_synced(path: Path, data: bytes) -> None:
 
 def sync_folder(path: Path) -> None:
     # Windows cannot open a folder, and commits renames through its own log.
-    if os.name != "nt":
+    if not _WINDOWS:
         handle = os.open(path, os.O_RDONLY)
         try:
             os.fsync(handle)
+        except OSError as error:
+            # Network shares and shared folders of virtual machines cannot sync a folder.
+            if error.errno not in {errno.EINVAL, errno.ENOTSUP}:
+                raise
         finally:
             os.close(handle)
 

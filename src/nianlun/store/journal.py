@@ -85,10 +85,16 @@ def read_lines(root: Path, path: str) -> list[bytes]:
 
 
 def parse_line(line: bytes) -> Change | None:
+    """None for a damaged line."""
     try:
-        return from_line(line)
-    except (ValueError, TypeError, KeyError):
+        change = from_line(line)
+        names = [change.id, change.op, change.persona, change.why, change.undoes or "", change.actor.chat or ""]
+        names += (name for step in change.steps for name in (step.target, step.after or "", step.parent or ""))
+        # Raises unless all of them are text that a file can hold.
+        "".join([*names, *(name for pair in change.tombstones for name in pair)]).encode()
+    except (ValueError, TypeError, KeyError, RecursionError):
         return None
+    return change if change.at.tzinfo else None
 
 
 def record(catalog: Catalog, change: Change, path: str) -> None:
@@ -108,6 +114,13 @@ def record(catalog: Catalog, change: Change, path: str) -> None:
         " WHERE excluded.at > at",
         [(key, why, change.at.timestamp()) for key, why in change.tombstones],
     )
+
+
+def unrecord(catalog: Catalog, ids: Iterable[str]) -> None:
+    """For changes that the journal no longer holds. Their tombstones stay."""
+    for id in ids:
+        catalog.rows("DELETE FROM steps WHERE serial = (SELECT serial FROM changes WHERE id = ?)", id)
+        catalog.rows("DELETE FROM changes WHERE id = ?", id)
 
 
 def rewritten(lines: Iterable[bytes], rewrite: Callable[[Change], Change]) -> bytes:
@@ -138,5 +151,5 @@ def load(root: Path, catalog: Catalog, id: str) -> Change | None:
     """The change with its steps."""
     if path := catalog.value("SELECT path FROM changes WHERE id = ?", id):
         opening = to_json({"id": id})[:-1].encode()
-        return next((from_line(line) for line in read_lines(root, path) if line.startswith(opening)), None)
+        return next((parse_line(line) for line in read_lines(root, path) if line.startswith(opening)), None)
     return None

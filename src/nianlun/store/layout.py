@@ -19,6 +19,7 @@ from nianlun.model.errors import BadInput
 SETTINGS = "nianlun.toml"
 OWN = ".nianlun"
 JOURNAL = f"{OWN}/journal"
+IMPORTS = f"{OWN}/imports"
 ROLL_OVER_BYTES = 128 * 1024
 
 _STEMS: dict[Kind, str] = {
@@ -107,6 +108,16 @@ def has_versions(path: str) -> bool:
         case ["personas", _, "persona.md"] | ["personas", _, "anchors" | "skills", *_]:
             return True
     return False
+
+
+def is_managed(path: str) -> bool:
+    """False for the owner's other files: a vault may share its folder with them."""
+    return original_of(path).partition("/")[0] in {SETTINGS, OWN, "personas", "archive", "presets"}
+
+
+def before_removal(path: str) -> str:
+    """Where a file of a removed persona was; any other path as it is."""
+    return re.sub(r"^archive/([^/~]+)(?:~\d+)?/", r"personas/\1/", path)
 
 
 def original_of(path: str) -> str:

@@ -2,12 +2,12 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
-from datetime import datetime, time
-from typing import Any
+from datetime import MAXYEAR, MINYEAR, datetime, time
+from typing import Any, cast
 
-from nianlun.model.entry import Entry, from_metadata, metadata, provisional_id, revision, to_json
+from nianlun.model.entry import Entry, State, from_metadata, metadata, provisional_id, revision, to_json
 from nianlun.model.errors import StorageError
 from nianlun.store.layout import Origin
 from nianlun.store.pages import split_front_matter
@@ -22,7 +22,11 @@ _RULE = re.compile(r" {0,3}([-*_])(?: *\1){2,} *$")
 _FENCE = re.compile(r" {0,3}(```|~~~)")
 _INDENT = re.compile(r" {1,2}|\t|\u3000")
 _OPENER = "<!-- nl "
+# Stands where an entry was, if the lines around it would otherwise be read differently.
+_PLACEHOLDER = f"{_OPENER}-->"
+_TANGLING = (" ", "\t", "\u3000", "```", "~~~", "<!--", "---")
 _ID = re.compile(r'"id": ?"(\w+)"')
+_STATE = re.compile(r'"state": ?"(archived|replaced)"')
 # Character references are how Markdown itself spells what a list item cannot hold as it is.
 _UNSAFE = re.compile(
     r"&(?=#\d+;)|<(?=!--)|[\x00-\x08\x0b-\x1f\x7f\x85\u2028\u2029\ufeff]|\A\s|\s\Z|[^\S\n]$|\A[-*_](?=[-*_ ]*$)",
@@ -71,7 +75,9 @@ def render(entry: Entry, meta: dict[str, Any] | None = None, bullet: str = "- ",
 
 def parse(lines: list[str], origin: Origin, path: str, fallback: datetime) -> Parsed:
     """`fallback` dates a hand-typed line whose file names no day, and gives the zone."""
-    problem = None
+    # Nianlun writes no NUL. A file full of them is what a power cut or an unfinished download leaves.
+    zeroed = next((number for number, line in enumerate(lines, 1) if "\0" in line), None)
+    problem = StorageError("store.zeroed", path=path, line=zeroed) if zeroed else None
     skip = 0
     if lines and lines[0].startswith("---"):
         try:
@@ -87,15 +93,17 @@ def parse(lines: list[str], origin: Origin, path: str, fallback: datetime) -> Pa
         entry = None
         if comment is not None:
             try:
-                meta = {"at": at.isoformat(), **json.loads(comment)}
-                entry = from_metadata(origin.persona, origin.kind, text, meta, at.tzinfo)
-            except (ValueError, TypeError, OverflowError, RecursionError):
+                entry = _stamped(origin, text, comment, at)
+            except (ValueError, TypeError, AttributeError, OverflowError, RecursionError):
                 problem = problem or StorageError("store.bad_comment", path=path, line=end)
         if entry is None:
             known = _ID.search(comment or "")
             id = known[1] if known else provisional_id(origin.persona, origin.kind, text, at.date())
             rev = revision(origin.kind, text, {})
             entry = Entry(id, origin.persona, origin.kind, text, at, rev=rev, project=origin.project)
+            # Damage must not bring back what was put away.
+            if state := _STATE.search(comment or ""):
+                entry = replace(entry, state=cast(State, state[1]))
             items.append(Item(entry, start, end, bullet, stamped=bool(known), intact=False))
             continue
         rev = revision(entry.kind, text, metadata(entry))
@@ -103,6 +111,33 @@ def parse(lines: list[str], origin: Origin, path: str, fallback: datetime) -> Pa
         entry = entry if intact else replace(entry, rev=rev, parent=entry.rev)
         items.append(Item(entry, start, end, bullet, stamped=True, intact=intact))
     return Parsed(items, problem)
+
+
+def _stamped(origin: Origin, text: str, comment: str, at: datetime) -> Entry:
+    meta = json.loads(comment)
+    if "null" in comment:
+        meta = {name: value for name, value in meta.items() if value is not None or name not in Entry.__slots__}
+    if "\\u" in comment:
+        # Raises for half a surrogate pair, which no file can hold.
+        to_json(meta).encode()
+    entry = from_metadata(origin.persona, origin.kind, text, {"at": at.isoformat(), **meta}, at.tzinfo)
+    if not entry.id or not MINYEAR < entry.at.year < MAXYEAR or abs(entry.repeats) + abs(entry.turn or 0) >= 2**31:
+        raise ValueError("out of range")
+    return entry if 1 <= entry.importance <= 5 else replace(entry, importance=min(max(entry.importance, 1), 5))
+
+
+def may_hold_typed(lines: list[str]) -> bool:
+    return any(_OPENER not in line and _BULLET.match(line) for line in lines)
+
+
+def joined(lines: list[str], holes: Collection[int], newline: str) -> str:
+    """The file's text once items were taken out at `holes`, such that what is left reads as it did."""
+    text = "".join(lines)
+    if not holes or not any(line.startswith(_TANGLING) for line in lines):
+        return text
+    held = "".join(_PLACEHOLDER + newline if index in holes else line for index, line in enumerate(lines))
+    plain, kept = ([block[3] for block in _blocks(split_lines(each), 0)] for each in (text, held))
+    return text if plain == kept and not text.startswith("---") else held
 
 
 def prose(lines: list[str], items: list[Item]) -> list[str]:

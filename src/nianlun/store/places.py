@@ -86,7 +86,7 @@ def followed(root: Path) -> Path:
 
 
 def backups_folder(root: Path) -> Path:
-    return root.with_name(f"{root.name}-backups")
+    return root.parent / f"{root.name or 'nianlun'}-backups"
 
 
 def save_location(root: Path) -> None:

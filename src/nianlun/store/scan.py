@@ -21,11 +21,16 @@ _SKIPPED = {"private", "archive"}
 _SUFFIXES = (".md", ".MD", ".jsonl")
 
 
+def is_unicode(name: str) -> bool:
+    """False for a file name in another encoding, as unpacking a zip from Windows can leave."""
+    return name.isascii() or name == name.encode(errors="replace").decode()
+
+
 def is_watched(path: str) -> bool:
     match path.split("/"):
-        case ["personas", _, first, *_]:
-            return first not in _SKIPPED and path.endswith(_SUFFIXES)
-    return path.startswith(JOURNAL) and path.endswith(_SUFFIXES)
+        case ["personas", _, first, *_] if first in _SKIPPED:
+            return False
+    return path.startswith(("personas/", JOURNAL)) and path.endswith(_SUFFIXES) and is_unicode(path)
 
 
 def stale_files(root: Path, catalog: Catalog) -> list[str]:
@@ -52,15 +57,16 @@ def _walk(folder: str, prefix: str, unlisted: list[str]) -> Iterator[tuple[str, 
         return
     for child in children:
         name = child.name
-        if name[0] in ".~":
+        if name[0] in ".~" or not is_unicode(name):
             continue
-        if name.endswith(_SUFFIXES):
+        if child.is_dir(follow_symlinks=False):
+            if not (name in _SKIPPED and prefix.count("/") == 1):
+                yield from _walk(child.path, f"{prefix}/{name}", unlisted)
+        elif name.endswith(_SUFFIXES):
             try:
                 yield f"{prefix}/{name}", signature(child.stat(follow_symlinks=False))
             except OSError:
                 unlisted.append(f"{prefix}/{name}")
-        elif child.is_dir(follow_symlinks=False) and not (name in _SKIPPED and prefix.count("/") == 1):
-            yield from _walk(child.path, f"{prefix}/{name}", unlisted)
 
 
 def note_file(root: Path, catalog: Catalog, path: str) -> os.stat_result | None:
@@ -101,6 +107,9 @@ def read_in(root: Path, catalog: Catalog, paths: Iterable[str], zone: tzinfo | N
             if not problem or id in present:
                 catalog.drop(n)
                 uncovered.update(copy for (copy,) in catalog.rows("SELECT path FROM copies WHERE id = ?", id))
+        if _is_copy(path) and path.startswith(OWN):
+            # The changes that both files hold may have been noted as the copy's.
+            uncovered.add(original_of(path))
         if _is_copy(path):
             problem = problem or say("store.conflict_copy", path=path)
         if problem:
@@ -116,12 +125,10 @@ def read_in(root: Path, catalog: Catalog, paths: Iterable[str], zone: tzinfo | N
 def _read(root: Path, catalog: Catalog, path: str, zone: tzinfo | None) -> tuple[list[Item], str | None]:
     # Noted before it is read, so that an edit in between is seen by the next look.
     status = note_file(root, catalog, path)
-    if not status:
-        return [], None
     try:
         if path.startswith(OWN):
             return [], _read_journal(root, catalog, path)
-        if not (origin := origin_of(path)):
+        if not status or not (origin := origin_of(path)):
             return [], None
         if (root / path).is_symlink():
             return [], f"{path}: {say('store.outside')}"
@@ -137,14 +144,17 @@ def _read(root: Path, catalog: Catalog, path: str, zone: tzinfo | None) -> tuple
 
 def _read_journal(root: Path, catalog: Catalog, path: str) -> str | None:
     problem = None
+    gone = {id for (id,) in catalog.rows("SELECT id FROM changes WHERE path = ?", path)}
     for number, line in enumerate(journal.read_lines(root, path), 1):
         if not (change := journal.parse_line(line)):
             problem = say("store.bad_journal", path=path, line=number)
             continue
         journal.record(catalog, change, path)
+        gone.discard(change.id)
         for step in change.steps:
             if step.before:
                 catalog.resurfaced(step.target)
+    journal.unrecord(catalog, gone)
     return problem
 
 
@@ -153,24 +163,37 @@ def _is_copy(path: str) -> bool:
     return original_of(path) != path
 
 
+def identity(catalog: Catalog, item: Item) -> str:
+    """The id that a line goes by: its own, unless that is another text's or was erased.
+
+    So a line that was copied and edited is a memory of its own, and so are erased words that are typed again.
+    """
+    entry, id = item.entry, item.entry.id
+    while True:
+        held = catalog.value("SELECT text FROM entries WHERE id = ? AND persona = ?", id, entry.persona)
+        if held == entry.text or (held is None and "erased" not in catalog.buried(id)):
+            return id
+        id = item.provisional_id if id == entry.id != item.provisional_id else "h" + digest(id)
+
+
 def _admit(catalog: Catalog, path: str, item: Item) -> None:
     """A conflict copy only fills gaps until it is merged, so nothing is missing or counted twice meanwhile."""
     entry = item.entry
-    while "erased" in catalog.buried(entry.id):
-        if item.stamped or _is_copy(path):
-            catalog.resurfaced(entry.id)
-            return
-        # The owner has typed the erased words again, and that is a new memory.
-        entry = replace(entry, id="h" + digest(entry.id))
-    query = "SELECT n, path, text FROM entries WHERE id = ? AND persona = ?"
-    for n, held_in, text in catalog.rows(query, entry.id, entry.persona):
+    if (item.stamped or _is_copy(path)) and "erased" in catalog.buried(entry.id):
+        catalog.resurfaced(entry.id)
+        return
+    held = "SELECT n, path FROM entries WHERE id = ? AND persona = ?"
+    holders = catalog.rows(held, entry.id, entry.persona)
+    for n, held_in in holders:
         if _is_copy(path):
             return
         if _is_copy(held_in):
             catalog.drop(n)
-            break
-        catalog.rows("INSERT OR IGNORE INTO copies VALUES(?, ?)", entry.id, path)
-        entry = replace(entry, id=item.provisional_id)
-        if text == entry.text or catalog.rows(query, entry.id, entry.persona):
+        else:
+            catalog.rows("INSERT OR IGNORE INTO copies VALUES(?, ?)", entry.id, path)
+    if holders or not item.stamped:
+        entry = replace(entry, id=identity(catalog, item))
+        if catalog.rows(held, entry.id, entry.persona):
+            catalog.rows("INSERT OR IGNORE INTO copies VALUES(?, ?)", entry.id, path)
             return
     catalog.add(entry, path, metadata(entry))

@@ -1,23 +1,52 @@
 """Taking erased text out of a folder that is laid out as a vault: the vault itself, or a backup."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from nianlun.model.entry import Entry, from_record, metadata, strings_in
+from nianlun.model.entry import Entry, from_record, metadata, strings_in, to_json
 from nianlun.model.errors import StorageError
 from nianlun.store import journal, layout, markdown
 from nianlun.store.commit import UNSAVED
 from nianlun.store.files import decode
 from nianlun.store.journal import Change, Step
-from nianlun.store.snapshots import vault_files
+from nianlun.store.snapshots import contents, vault_files
 
-GAP = "[…]"
-ids_in = re.compile(r'"(?:id|target)":"(\w+)"').findall
+# Unlike square brackets, this leaves front matter valid YAML and is no Markdown link.
+GAP = "(…)"
+ids_in = re.compile(r'"(?:id|target)": ?"(\w+)"').findall
+_NOT_SAID = frozenset(("id", "at", "state", "by", "chat"))
+
+
+def is_telling(text: str) -> bool:
+    """Four Chinese characters or eight letters. A shorter text, such as 是的, stands in half the vault."""
+    return len(text) >= 8 or sum(1 if character.isascii() else 2 for character in text) >= 8
+
+
+def said_in(entry: Entry) -> list[Any]:
+    """The entry's text and the fields that can repeat one, less its quote."""
+    return [entry.text, *_values({**metadata(entry), "quote": None})]
+
+
+def _values(fields: dict[str, Any]) -> Iterator[Any]:
+    for name, value in fields.items():
+        if name not in _NOT_SAID:
+            yield from _values(value) if isinstance(value, dict) else [value]
+
+
+def _any_of(texts: Iterable[str]) -> re.Pattern[str]:
+    """A short text does not match inside a word or a number."""
+    choices = (
+        rf"(?<![0-9A-Za-z]){re.escape(text)}(?![0-9A-Za-z])"
+        if text.isascii() and not is_telling(text)
+        else re.escape(text)
+        for text in sorted(texts, key=len, reverse=True)
+    )
+    return re.compile("|".join(choices) or "(?!)")
 
 
 @dataclass(frozen=True)
@@ -28,16 +57,23 @@ class Erasure:
     texts: frozenset[str] = frozenset()
     # Entries and pages that repeat a text and stay. None spares them all: only proposals are copies then.
     spared: frozenset[str] | None = None
+    # Pages that the owner chose to have the texts cut from.
+    chosen: frozenset[str] = frozenset()
 
     @cached_property
     def _any_text(self) -> re.Pattern[str]:
-        return re.compile("|".join(map(re.escape, sorted(self.texts, key=len, reverse=True))) or "(?!)")
+        return _any_of(self.texts)
+
+    @cached_property
+    def _telling_text(self) -> re.Pattern[str]:
+        return _any_of(filter(is_telling, self.texts))
 
     @cached_property
     def _any_trace(self) -> re.Pattern[str]:
         """Matches a file that may hold a text, however JSON or Markdown has escaped it."""
-        pieces = [max(re.split(r'[\s"\\<>&*_\x00-\x1f\x7f-]', text), key=len) for text in self.texts]
-        return re.compile("|".join(map(re.escape, [*pieces, *self._paths])) or "(?!)")
+        pieces = [max(re.split(r'[\s"\\<>&*_\x00-\x1f\x7f\ufeff-]', text), key=len) for text in self.texts]
+        names = [to_json({"persona": path.partition("/")[2]})[1:-1] for path in self._paths]
+        return re.compile("|".join(map(re.escape, [*pieces, *self._paths, *names])) or "(?!)")
 
     @cached_property
     def _paths(self) -> tuple[str, ...]:
@@ -50,32 +86,35 @@ class Erasure:
         return key in self.keys or any(key.startswith(f"{path}/") for path in self._paths)
 
     def holds(self, value: Any) -> bool:
+        """Enough to show it to the owner as a repeat."""
         return any(self._any_text.search(text) for text in strings_in(value))
+
+    def is_copied_in(self, value: Any) -> bool:
+        """Enough to clear it unasked: more than a chance match."""
+        return any(text in self.texts or self._telling_text.search(text) for text in strings_in(value))
 
     def spares(self, key: str) -> bool:
         return self.spared is None or key in self.spared
 
-    def cut(self, text: str) -> str:
-        return self._any_text.sub(GAP, text)
-
-    def entry(self, entry: Entry) -> Entry | None:
-        """What remains of the entry."""
+    def entry(self, entry: Entry, *, live: bool = False) -> Entry | None:
+        """What remains of the entry. In the vault itself, a memory goes only by its id."""
         if entry.id in self.keys:
             return None
         if entry.persona != self.persona:
             return entry
         if entry.kind == "proposal":
             about = not self.keys.isdisjoint(strings_in(entry.extra.get("arguments")))
-            return None if about or self.holds([entry.text, metadata(entry)]) else entry
-        if self.spared is not None and self.holds(entry.quote):
+            return None if about or self.is_copied_in(said_in(entry)) else entry
+        if self.spared is not None and self.is_copied_in(entry.quote):
             entry = replace(entry, quote=None)
-        return entry if self.spares(entry.id) or not self.holds([entry.text, metadata(entry)]) else None
+        return entry if live or self.spares(entry.id) or not self.is_copied_in(said_in(entry)) else None
 
     def page(self, path: str, text: str) -> str | None:
         if self.covers(layout.original_of(path)):
             return None
-        own = path.startswith(layout.persona_path(self.persona) + "/")
-        return self.cut(text) if own and not self.spares(path) else text
+        if not path.startswith(layout.persona_path(self.persona) + "/") or self.spares(path):
+            return text
+        return (self._any_text if path in self.chosen else self._telling_text).sub(GAP, text)
 
     def step(self, step: Step) -> Step:
         if self.covers(step.target) or (step.persona and self.covers(layout.persona_path(step.persona))):
@@ -89,75 +128,98 @@ class Erasure:
         return step
 
     def change(self, change: Change) -> Change:
+        steps = tuple(map(self.step, change.steps))
         # The reason for a change is often the user's words about what it touched.
-        why = "" if any(self.covers(step.target) for step in change.steps) else self.cut(change.why)
-        return replace(change, why=why, steps=tuple(map(self.step, change.steps)))
+        touched = steps != change.steps or any(self.covers(step.target) for step in steps)
+        return replace(change, why="" if touched or self.is_copied_in(change.why) else change.why, steps=steps)
 
 
-def _texts(root: Path) -> Iterator[tuple[str, str, str]]:
-    """Each file that Nianlun may have put text in, with its text and its encoding."""
+def _files(root: Path, seen: set[tuple[str, int]]) -> Iterator[tuple[str, str, str, tuple[str, int]]]:
+    """Each file that may hold text, with its text, its encoding and its key in `seen`.
+
+    Backups are mostly alike, so a file that `seen` has from another is passed over.
+    """
     for path in vault_files(root):
-        if path.startswith(("personas/", "archive/", "presets/", layout.OWN)):
-            data = (root / path).read_bytes()
+        data = contents(root, path)
+        if (key := (path, hash(data))) not in seen:
             try:
-                yield path, *decode(data, path)
+                yield path, *decode(data, path), key
             except StorageError:
-                yield path, data.decode("utf-8", "surrogateescape"), "utf-8"
+                yield path, data.decode("utf-8", "surrogateescape"), "utf-8", key
 
 
 def _items(path: str, lines: list[str]) -> list[markdown.Item]:
-    origin = layout.origin_of(path)
+    origin = layout.origin_of(layout.before_removal(path))
     return markdown.parse(lines, origin, path, datetime.now(UTC)).items if origin else []
 
 
-def copies(root: Path, ids: frozenset[str]) -> Iterator[Entry]:
-    """Every revision of these entries that the folder still holds, in its files or its journal."""
-    for path, text, _ in _texts(root):
-        if ids.isdisjoint(ids_in(text)):
-            continue
-        yield from (item.entry for item in _items(path, markdown.split_lines(text)) if item.entry.id in ids)
-        lines = journal.read_lines(root, path) if path.startswith(layout.JOURNAL) else ()
-        for change in filter(None, map(journal.parse_line, lines)):
-            yield from (from_record(s.persona, s.before) for s in change.steps if s.target in ids and s.before)
+def copies(roots: Iterable[Path], ids: frozenset[str]) -> Iterator[Entry]:
+    """Every revision of these entries that the folders still hold, in their files or their journals."""
+    seen: set[tuple[str, int]] = set()
+    any_typed = any(id.startswith("h") for id in ids)
+    for root in roots:
+        for path, text, _, key in _files(root, seen):
+            seen.add(key)
+            if ids.isdisjoint(ids_in(text)) and not (any_typed and markdown.may_hold_typed(text.splitlines())):
+                continue
+            yield from (item.entry for item in _items(path, markdown.split_lines(text)) if item.entry.id in ids)
+            lines = journal.read_lines(root, path) if path.startswith(layout.JOURNAL) else ()
+            for change in filter(None, map(journal.parse_line, lines)):
+                steps = (step for step in change.steps if step.sort == "entry" and step.target in ids and step.before)
+                yield from (from_record(step.persona, step.before) for step in steps)
 
 
-def scrubbed(root: Path, erasure: Erasure, *, live: bool) -> dict[str, bytes | None]:
-    """The new bytes of each file that has to change; None for one that has to go."""
+def scrubbed(root: Path, erasure: Erasure, clean: set[tuple[str, int]], *, live: bool) -> dict[str, bytes | None]:
+    """The new bytes of each file that has to change; None for one that has to go.
+
+    `clean` collects the files that hold no trace, for the next folder of the same erasure.
+    """
     changes: dict[str, bytes | None] = {}
-    for path, text, encoding in _texts(root):
+    for path, text, encoding, key in _files(root, clean):
+        # A backup may be from a time when the persona was removed.
+        page = path if live else layout.before_removal(path)
         new: str | None = text
-        if erasure.covers(layout.original_of(path)):
+        # Only a page is followed there: a removed persona of the same name can be another one.
+        if erasure.covers(layout.original_of(path)) or page in erasure.keys:
             new = None
         elif not erasure.may_touch(text):
-            continue
+            if layout.before_removal(path) == path:
+                clean.add(key)
         elif path.startswith(layout.JOURNAL):
             lines = journal.read_lines(root, path)
-            lines = [
-                line
-                for line in lines
-                if journal.parse_line(line) or not erasure.may_touch(line.decode(errors="replace"))
-            ]
-            new = journal.rewritten(lines, erasure.change).decode(encoding, "surrogateescape")
+            new = b"".join(_scrub_change(line, erasure) for line in lines).decode(encoding, "surrogateescape")
         elif path.startswith(UNSAVED):
             new = None
-        elif layout.origin_of(path):
-            new = _scrub_entries(path, text, erasure, live=live and layout.original_of(path) == path)
-        else:
-            new = erasure.page(path, text)
+        elif layout.origin_of(layout.before_removal(path)):
+            new = _scrub_entries(page, text, erasure, live=live and layout.original_of(path) == path)
+        elif not erasure.covers(page):
+            new = erasure.page(page, text)
         if new != text:
             changes[path] = None if new is None else new.encode(encoding, "surrogateescape")
     return changes
 
 
+def _scrub_change(line: bytes, erasure: Erasure) -> bytes:
+    if not erasure.may_touch(line.decode(errors="replace")):
+        return line
+    return journal.rewritten([line], erasure.change) if journal.parse_line(line) else b""
+
+
 def _scrub_entries(path: str, text: str, erasure: Erasure, *, live: bool) -> str:
     lines = markdown.split_lines(text)
-    in_items: set[int] = set()
-    for item in _items(path, lines):
-        in_items.update(range(item.start, item.end))
-        remains = erasure.entry(item.entry)
+    items = _items(path, lines)
+    newline = "\r\n" if "\r\n" in text else "\n"
+    for index, line in enumerate(markdown.prose(lines, items)):
+        if line and (cut := erasure.page(path, line)):
+            lines[index] = cut
+    holes = set()
+    for item in items:
+        remains = erasure.entry(item.entry, live=live)
         # In the vault itself, an unstamped line that is still there was typed again since.
         if remains != item.entry and (item.stamped or not live):
-            newline = "\r\n" if lines[item.start].endswith("\r\n") else "\n"
             lines[item.start : item.end] = [""] * (item.end - item.start)
-            lines[item.start] = markdown.render(remains, bullet=item.bullet, newline=newline) if remains else ""
-    return "".join(line if index in in_items else erasure.page(path, line) or "" for index, line in enumerate(lines))
+            if remains:
+                lines[item.start] = markdown.render(remains, bullet=item.bullet, newline=newline)
+            else:
+                holes.add(item.start)
+    return markdown.joined(lines, holes, newline)

@@ -3,7 +3,7 @@
 import sqlite3
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
 from zoneinfo import ZoneInfo
@@ -17,7 +17,7 @@ from nianlun.model.settings import DEFAULT_PERSONA, FORMAT, Settings
 from nianlun.model.words import speaking, system_language
 from nianlun.store import commit, layout, places, scan
 from nianlun.store.catalog import Catalog
-from nianlun.store.database import WAIT_SECONDS
+from nianlun.store.database import WAIT_SECONDS, is_damage
 from nianlun.store.files import make_folder, read_text, signature_of
 from nianlun.store.settings_file import parse_settings
 from nianlun.store.transaction import Transaction
@@ -31,39 +31,47 @@ class Store:
         self._clock = clock
         self._lock = FileLock(root / layout.OWN / "lock", mode=0o600)
         self._settings_signature: str | None = None
+        self._settings_text = f'format = {FORMAT}\nlanguage = "{system_language()}"\n'
         self._looked = float("-inf")
         self.transaction: Transaction | None = None
         self.changed = False
+        # Whether this process has looked for erasures that another left unfinished.
+        self.swept = False
         # Called before each change that is not itself part of one.
         self.before_change: Callable[[], object] = lambda: None
         try:
             if not (root / layout.SETTINGS).exists():
-                self._create()
+                self._create(fresh=True)
             self.settings = Settings()
             self._read_settings()
+        except OSError as error:
+            raise StorageError("store.cannot_open", path=root, cause=error.strerror) from error
+        try:
             self.cache = places.cache_folder(root)
+            places.state_folder(root)
             self.device = places.device()
             places.clear_leftovers()
         except OSError as error:
-            raise StorageError("store.cannot_open", path=root, cause=error.strerror) from error
+            raise StorageError("store.no_cache", path=error.filename, cause=error.strerror) from error
         self.catalog = Catalog(self.cache)
 
-    def _create(self) -> None:
+    def _create(self, *, fresh: bool = False) -> None:
         make_folder(self.root / layout.OWN)
         with self.locked():
             if not (self.root / layout.SETTINGS).exists():
-                places.clear_leftovers(self.root)
+                if fresh:
+                    places.clear_leftovers(self.root)
                 make_folder(self.root / layout.persona_path(DEFAULT_PERSONA))
-                text = f'format = {FORMAT}\nlanguage = "{system_language()}"\n'
-                commit.commit(self.root, [commit.Write(layout.SETTINGS, None, text.encode())])
+                commit.commit(self.root, [commit.Write(layout.SETTINGS, None, self._settings_text.encode())])
 
     def _read_settings(self) -> None:
         path = self.root / layout.SETTINGS
         signature = signature_of(path)
         # An editor that saves by renaming leaves no file for a moment.
         if signature and signature != self._settings_signature:
-            self.settings = parse_settings(read_text(path) or "", path)
-            self._settings_signature = signature
+            text = read_text(path) or ""
+            self.settings = parse_settings(text, path)
+            self._settings_signature, self._settings_text = signature, text
 
     def now(self) -> datetime:
         if self._clock:
@@ -72,8 +80,8 @@ class Store:
         return datetime.now(ZoneInfo(self.settings.zone) if self.settings.zone else tzlocal.get_localzone())
 
     def personas(self) -> list[str]:
-        """A folder with no file in it is what an undo leaves behind, and no persona."""
-        folders = [path for path in self.root.glob("personas/[!.]*") if path.is_dir()]
+        """A folder with no file in it is no persona. The default one needs none."""
+        folders = [path for path in self.root.glob("personas/[!.]*") if path.is_dir() and scan.is_unicode(path.name)]
         names = {
             path.name for path in folders if path.name == DEFAULT_PERSONA or any(map(Path.is_file, path.rglob("*")))
         }
@@ -96,13 +104,25 @@ class Store:
         with self.catalog.lock, speaking(self.settings.language), suppress(TimeoutError):
             if self.transaction:
                 return
-            if commit.interrupted(self.root):
-                with self._lock.acquire(timeout=wait):
-                    commit.recover(self.root)
-            if stale := scan.stale_files(self.root, self.catalog):
-                with self.catalog.writing(wait):
-                    scan.read_in(self.root, self.catalog, stale, self.now().tzinfo)
-            self._looked = time.monotonic()
+            try:
+                self._look(wait)
+            except sqlite3.DatabaseError as error:
+                if not is_damage(error):
+                    raise StorageError("store.no_cache", path=self.cache, cause=error) from error
+                self.catalog.reset()
+                self._look(wait)
+
+    def _look(self, wait: float) -> None:
+        if self.catalog.reopen_if_replaced():
+            places.cache_folder(self.root)
+        if commit.interrupted(self.root):
+            # A vault that cannot be written can still be read. The next writer names the cause.
+            with suppress(PermissionError), self._lock.acquire(timeout=wait):
+                commit.recover(self.root)
+        if stale := scan.stale_files(self.root, self.catalog):
+            with self.catalog.writing(wait):
+                scan.read_in(self.root, self.catalog, stale, self.now().tzinfo)
+        self._looked = time.monotonic()
 
     def rebuild(self) -> None:
         """Throw the catalog away and read every file again."""
@@ -112,20 +132,18 @@ class Store:
     @contextmanager
     def locked(self) -> Iterator[None]:
         """Keep every other writer out, as a backup must. Never held across a host call or embedding."""
-        try:
-            make_folder(self.root / layout.OWN)
-            self._lock.acquire(timeout=WAIT_SECONDS, poll_interval=0.002)
-        except TimeoutError:
-            raise StorageError("store.busy", seconds=WAIT_SECONDS) from None
-        except OSError as error:
-            raise StorageError("store.write_failed", cause=error) from error
-        try:
-            if commit.interrupted(self.root):
-                self._looked = float("-inf")
-            commit.recover(self.root)
+        with ExitStack() as held:
+            try:
+                make_folder(self.root / layout.OWN)
+                held.enter_context(self._lock.acquire(timeout=WAIT_SECONDS, poll_interval=0.002))
+                if commit.interrupted(self.root):
+                    self._looked = float("-inf")
+                commit.recover(self.root)
+            except TimeoutError:
+                raise StorageError("store.busy", seconds=WAIT_SECONDS) from None
+            except OSError as error:
+                raise StorageError("store.write_failed", cause=error) from error
             yield
-        finally:
-            self._lock.release()
 
     @contextmanager
     def change(self, actor: Actor, persona: str, op: str) -> Iterator[Transaction]:
@@ -135,8 +153,11 @@ class Store:
                 yield self.transaction
                 return
             self._prepare()
+            deleted = not (self.root / layout.OWN).exists()
             with self.locked():
-                self.refresh(force=self._fell_behind())
+                if deleted:
+                    self._create()
+                self.refresh(force=deleted or self._fell_behind())
                 committed = False
                 try:
                     with self.catalog.writing():
@@ -146,7 +167,7 @@ class Store:
                         yield transaction
                         transaction.commit(self.device)
                         committed = self.changed = True
-                except sqlite3.OperationalError as error:
+                except (sqlite3.OperationalError, TimeoutError) as error:
                     # The files are the truth: once they are written, a full cache disk is no failure.
                     self._looked = float("-inf")
                     if not committed:

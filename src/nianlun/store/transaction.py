@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -61,11 +62,13 @@ class Transaction:
         self._root, self._catalog, self._settings = root, catalog, settings
         self._actor, self._persona = actor, persona
         self._documents: dict[str, Document] = {}
+        # Files where lines share an id. Only reading them again tells what they hold after a change.
+        self._tangled: set[str] = set()
         self._open_parts: dict[str, str] = {}
         self._files: dict[str, Write] = {}
         self._moves: list[tuple[str, str]] = []
         self._steps: dict[tuple[str, str], Step] = {}
-        self._tombstones: list[tuple[str, Burial]] = []
+        self.tombstones: list[tuple[str, Burial]] = []
 
     def screen(self, text: str, limit: int = limits.ENTRY_CHARS) -> None:
         """Refuse text that must not reach a file. The refusal never repeats the text."""
@@ -195,7 +198,7 @@ class Transaction:
 
     def bury(self, key: str, why: Burial) -> None:
         """Leave a tombstone on an id, a page's path or a text's mark."""
-        self._tombstones.append((key, why))
+        self.tombstones.append((key, why))
 
     def _file(self, path: str) -> Write:
         if path not in self._files:
@@ -228,15 +231,21 @@ class Transaction:
             origin = layout.origin_of(path)
             assert origin
             layout.inside(self._root, path)
+            self._freshen(path)
             self._documents[path] = Document(self._root, path, origin, self.now)
         return self._documents[path]
 
     def _change_lines(self, row: Row, new: Entry | None) -> None:
-        self._document(row.path).change(row.entry, new)
-        for (path,) in self._catalog.rows("SELECT path FROM copies WHERE id = ?", row.entry.id):
-            if path != row.path and path.startswith(layout.persona_path(row.entry.persona) + "/"):
-                self._document(path).drop_copies(row.entry)
-        self._catalog.drop(row.n)
+        old, identity = row.entry, partial(scan.identity, self._catalog)
+        own = layout.persona_path(old.persona) + "/"
+        copies = [path for (path,) in self._catalog.rows("SELECT path FROM copies WHERE id = ?", old.id)]
+        copies = [path for path in copies if path.startswith(own)]
+        for path in dict.fromkeys([row.path, *copies]):
+            self._document(path).change(old, new if path == row.path else None, identity)
+            if path in copies and not new:
+                self._document(path).separate(old, identity)
+        self._tangled.update(copies)
+        self._catalog.rows("DELETE FROM entries WHERE id = ? AND persona = ?", old.id, old.persona)
 
     def _open_part(self, stem: str) -> str:
         """The last part of this file if it is sound and has room, else a new one."""
@@ -273,7 +282,7 @@ class Transaction:
         # These were replaced as bytes, so the catalog has yet to see what they hold.
         unread = [write.path for write in self._files.values() if write.before != write.after]
         unread = scan.stale_files(self._root, self._catalog) if self._moves else list(filter(scan.is_watched, unread))
-        scan.read_in(self._root, self._catalog, unread, self.now.tzinfo)
+        scan.read_in(self._root, self._catalog, {*unread, *self._tangled}, self.now.tzinfo)
 
     def _change(self) -> Change:
         steps = tuple(
@@ -291,7 +300,7 @@ class Transaction:
             why,
             self.undoes,
             steps,
-            tuple(self._tombstones),
+            tuple(self.tombstones),
         )
 
     def _journal_write(self, device: str, change: Change) -> Write:
@@ -301,7 +310,8 @@ class Transaction:
             path = layout.part_path(stem, part, ".jsonl")
             if path not in self._files:
                 self._freshen(path)
-            if (self._catalog.value("SELECT size FROM files WHERE path = ?", path) or 0) < layout.ROLL_OVER_BYTES:
+            closed = "SELECT size >= ? OR problem IS NOT NULL FROM files WHERE path = ?"
+            if not self._catalog.value(closed, layout.ROLL_OVER_BYTES, path):
                 break
             part += 1
         write = self._file(path)

@@ -1,6 +1,6 @@
 """Erasure, the only real deletion."""
 
 from nianlun.features.erase import operations
-from nianlun.features.erase.purge import sweep
+from nianlun.features.erase.purge import finish_pending, pending, sweep
 
-__all__ = ["operations", "sweep"]
+__all__ = ["finish_pending", "operations", "pending", "sweep"]

@@ -1,25 +1,34 @@
 """Erasing memories, pages and whole personas."""
 
+import os
 import shutil
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import partial
 
 from nianlun.features import freezing, gate
 from nianlun.features.call import Call
-from nianlun.features.erase.purge import purge
-from nianlun.features.erase.repeats import Repeat, cites, excerpt, repeating_entries, repeating_pages, words_of
+from nianlun.features.erase.purge import begin, files_at, is_own_report, mark_swept, purge
+from nianlun.features.erase.repeats import (
+    Repeat,
+    cites,
+    dropped_proposals,
+    excerpt,
+    repeating_entries,
+    repeating_pages,
+    words_of,
+)
 from nianlun.features.operation import operation
 from nianlun.model.entry import Entry, from_record
-from nianlun.model.errors import NotFound, Refused
+from nianlun.model.errors import NotFound, Refused, StorageError
 from nianlun.model.words import say
 from nianlun.store import journal, layout
-from nianlun.store.scrub import Erasure, ids_in
-from nianlun.store.snapshots import vault_files
+from nianlun.store.files import read_bytes
+from nianlun.store.journal import Step
+from nianlun.store.scrub import Erasure, ids_in, is_telling
 from nianlun.store.transaction import Transaction
 
 _LISTED = 20
-# Lines of a page that are long enough to be its own.
-_TELLING_CHARS = 8
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,13 +49,17 @@ class _Plan:
     staying: list[Repeat]
 
 
+def _steps(call: Call, target: str) -> list[Step]:
+    """The steps that may hold an earlier text. The one that created an entry has none, and can be in a huge change."""
+    condition = "serial IN (SELECT serial FROM steps WHERE target = ? AND (parent NOT NULL OR instr(target, '/')))"
+    heads = journal.heads(call.catalog, condition, target)
+    changes = filter(None, (journal.load(call.store.root, call.catalog, head.id) for head in heads))
+    return [step for change in changes for step in change.steps if step.target == target]
+
+
 def _revisions(call: Call, id: str) -> list[Entry]:
     """The entry as it is and as it was. One that was undone or rejected is only in the journal."""
-    changes = (journal.load(call.store.root, call.catalog, head.id) for head in journal.touching(call.catalog, id))
-    steps = (step for change in changes if change for step in change.steps)
-    earlier = [
-        from_record(s.persona, s.before) for s in steps if (s.target, s.persona) == (id, call.persona) and s.before
-    ]
+    earlier = [from_record(s.persona, s.before) for s in _steps(call, id) if s.persona == call.persona and s.before]
     return [call.entry(id), *earlier] if not earlier or call.catalog.get(call.persona, id) else earlier
 
 
@@ -55,7 +68,7 @@ def _plan(call: Call, id: str, also: Iterable[str], repeats: bool) -> _Plan:
     histories = [_revisions(call, key) for key in chosen if key == id or "/" not in key]
     entries = [revisions[0] for revisions in histories]
     words = words_of(revision for revisions in histories for revision in revisions)
-    erasure = Erasure(call.persona, frozenset(entry.id for entry in entries), words)
+    erasure = Erasure(call.persona, frozenset(entry.id for entry in entries), words, frozenset())
     chats = {entry.chat for entry in entries if entry.chat and entry.kind != "conversation"}
     staying = []
     for other in repeating_entries(call, erasure):
@@ -67,9 +80,17 @@ def _plan(call: Call, id: str, also: Iterable[str], repeats: bool) -> _Plan:
     erasure = replace(erasure, keys=frozenset(entry.id for entry in entries))
     pages: list[Repeat] = []
     for page in repeating_pages(call, erasure):
-        goes = repeats or page.key in chosen or page.key.startswith(call.path("dreams"))
+        goes = repeats or page.key in chosen or is_own_report(call, page.key)
         (pages if goes else staying).append(page)
-    return _Plan(replace(erasure, spared=frozenset(item.key for item in staying)), entries, pages, staying)
+    asked = frozenset(page.key for page in pages if repeats or page.key in chosen)
+    return _Plan(replace(erasure, chosen=asked), entries, pages, staying)
+
+
+def _twins(call: Call, entries: Iterable[Entry]) -> list[Repeat]:
+    """A tombstone holds for the whole vault, so the copy in a persona that was copied from this one goes too."""
+    rows = (row for entry in entries for row in call.catalog.where("id = ? AND persona != ?", entry.id, call.persona))
+    named = not call.actor.is_agent
+    return [Repeat(row.entry.id, f"{row.entry.persona}: {excerpt(row.entry.text)}" if named else "") for row in rows]
 
 
 def _listing(call: Call, items: Iterable[Repeat]) -> str:
@@ -87,6 +108,7 @@ def _report(call: Call, headline: str, going: Iterable[Repeat], staying: Iterabl
 def preview(call: Call, id: str, also: tuple[str, ...] = (), repeats: bool = False) -> Erased:
     plan = _plan(call, id, also, repeats)
     going = [*(Repeat(entry.id, excerpt(entry.text)) for entry in plan.entries), *plan.pages]
+    going += [*_twins(call, plan.entries), *dropped_proposals(call, plan.erasure)]
     return _report(call, say("erase.question", listing=_listing(call, going)), going, plan.staying)
 
 
@@ -116,7 +138,8 @@ def erase(call: Call, id: str, also: tuple[str, ...] = (), repeats: bool = False
 
 def _finish(call: Call, change: Transaction, erasure: Erasure) -> None:
     change.op, change.final = "erase", True
-    change.afterwards.append(lambda: purge(call, erasure))
+    change.afterwards.append(partial(mark_swept, call, [key for key, _ in change.tombstones]))
+    change.afterwards.append(partial(purge, call, erasure, begin(call, erasure)))
 
 
 def _earlier_paths(call: Call, path: str) -> set[str]:
@@ -125,14 +148,17 @@ def _earlier_paths(call: Call, path: str) -> set[str]:
     moves = call.catalog.rows("SELECT target, after FROM steps WHERE instr(after, '/') ORDER BY serial DESC")
     for source, target in moves:
         # Where something else stands at the old path now, what the journal holds for it may be that one's.
-        if target in paths and not _files_at(call, source):
+        if target in paths and not files_at(call, source):
             paths.add(source)
     return paths
 
 
-def _files_at(call: Call, path: str) -> list[str]:
-    place = call.store.root / path
-    return list(vault_files(call.store.root, f"{path}/")) if place.is_dir() else [path] * place.is_file()
+def _is_there(call: Call, path: str) -> bool:
+    """Under exactly this spelling. A disk that ignores case would erase the file and miss it in the journal."""
+    parts = path.split("/")
+    return layout.inside(call.store.root, path).exists() and all(
+        name in os.listdir(call.store.root.joinpath(*parts[:depth])) for depth, name in enumerate(parts)
+    )
 
 
 def _page_path(call: Call, path: str) -> str:
@@ -140,14 +166,32 @@ def _page_path(call: Call, path: str) -> str:
     path = path if path.startswith(("personas/", "presets/")) else call.path(path)
     if call.actor.is_agent and not path.startswith(call.path() + "/"):
         raise NotFound("erase.no_page")
-    known = layout.inside(call.store.root, path).is_file() or journal.touching(call.catalog, path)
-    if not known or layout.origin_of(path):
+    known = _is_there(call, path) or journal.touching(call.catalog, path)
+    if (
+        not known
+        or layout.origin_of(path)
+        or (call.store.root / path).is_dir()
+        or path.count("/") < 1 + path.startswith("personas/")
+    ):
         raise NotFound("erase.no_page")
     return path
 
 
+def _page_erasure(call: Call, path: str) -> Erasure:
+    """The words are the lines of every version. Headings are left out, since other pages have the same."""
+    paths = _earlier_paths(call, path)
+    versions = [text for key in paths for step in _steps(call, key) for text in (step.before, step.written)]
+    versions.append((read_bytes(call.store.root / path) or b"").decode(errors="replace"))
+    lines = (line.strip() for text in versions if isinstance(text, str) for line in text.splitlines())
+    persona = path.split("/")[1] if path.startswith("personas/") else call.persona
+    return Erasure(persona, frozenset(paths), frozenset(line for line in lines if is_telling(line) and line[0] != "#"))
+
+
 def _preview_page(call: Call, path: str) -> str:
-    return _report(call, say("erase.question", listing=f"- {_page_path(call, path)}"), ()).message
+    path = _page_path(call, path)
+    erasure = _page_erasure(call, path)
+    going = [Repeat(path, ""), *dropped_proposals(replace(call, persona=erasure.persona), erasure)]
+    return _report(call, say("erase.question", listing=_listing(call, going)), ()).message
 
 
 @operation("erase.page", agent="ask", preview=_preview_page)
@@ -155,13 +199,15 @@ def erase_page(call: Call, path: str) -> Erased:
     """`path` is relative to the persona's folder or to the vault."""
     path = _page_path(call, path)
     with call.change("erase") as change:
-        lines = (line.strip() for line in (change.read_page(path) or "").splitlines())
-        words = frozenset(line for line in lines if len(line) >= _TELLING_CHARS)
-        paths = _earlier_paths(call, path)
-        change.write_page(path, None)
-        for key in paths:
+        erasure = _page_erasure(call, path)
+        try:
+            change.write_page(path, None)
+        except StorageError:
+            # It is not text, and has no revision for the journal.
+            change.write_file(path, None)
+        for key in erasure.keys:
             change.bury(key, "erased")
-        _finish(call, change, Erasure(call.persona, frozenset(paths), words))
+        _finish(call, change, erasure)
     return _report(call, say("erase.done", count=1), [Repeat(path, "")])
 
 
@@ -169,14 +215,14 @@ def _persona_folder(call: Call, name: str) -> str:
     if name == call.settings.persona:
         raise Refused("erase.active_persona")
     for folder in (layout.persona_path(name), f"archive/{name}"):
-        if name.strip(".") and not set(name) & set("/\\") and layout.inside(call.store.root, folder).is_dir():
+        if name.strip(".") and not set(name) & set("/\\") and _is_there(call, folder):
             return folder
     raise NotFound("erase.no_persona", known=", ".join(call.store.personas()))
 
 
 def _preview_persona(call: Call, name: str) -> str:
     folder = _persona_folder(call, name)
-    question = say("erase.question_persona", name=name, files=len(_files_at(call, folder)))
+    question = say("erase.question_persona", name=name, files=len(files_at(call, folder)))
     return _report(call, question, ()).message
 
 
@@ -187,13 +233,11 @@ def erase_persona(call: Call, name: str) -> Erased:
     with call.change("erase") as change:
         paths = _earlier_paths(call, folder)
         ids = _ids_in(call, folder)
-        for path in _files_at(call, folder):
+        for path in files_at(call, folder):
             change.write_file(path, None)
         for key in (*paths, *ids):
             change.bury(key, "erased")
         _finish(call, change, Erasure(name, frozenset([*paths, *ids])))
-        if layout.persona_path(former := name.partition("~")[0]) in paths:
-            change.afterwards.insert(0, lambda: call.engine.chats.forget_persona(former))
         # Only empty folders are left by then.
         change.afterwards.append(lambda: shutil.rmtree(call.store.root / folder, ignore_errors=True))
     return _report(call, say("erase.done_persona", name=name), [Repeat(folder, "")])
@@ -203,7 +247,7 @@ def _ids_in(call: Call, folder: str) -> set[str]:
     """The ids in a persona's files, less those that another persona has too."""
     ids = {
         id
-        for path in _files_at(call, folder)
+        for path in files_at(call, folder)
         for id in ids_in((call.store.root / path).read_bytes().decode(errors="replace"))
     }
     own = folder.removeprefix("personas/")

@@ -6,14 +6,13 @@ from dataclasses import dataclass
 from nianlun.features.call import Call
 from nianlun.language.secrets import mask
 from nianlun.language.shorten import one_line
-from nianlun.model.entry import Entry, metadata, to_json
+from nianlun.model.entry import Entry, to_json
 from nianlun.model.errors import StorageError
 from nianlun.store import layout, markdown
-from nianlun.store.scrub import Erasure
-from nianlun.store.snapshots import vault_files
+from nianlun.store.files import decode
+from nianlun.store.scrub import Erasure, is_telling, said_in
+from nianlun.store.snapshots import contents, vault_files
 
-# A shorter quote, such as 是的, gives nothing away and stands in half the vault.
-_QUOTE_CHARS = 4
 _EXCERPT_CHARS = 80
 
 
@@ -29,9 +28,15 @@ def words_of(entries: Iterable[Entry]) -> frozenset[str]:
     found = set()
     for entry in entries:
         found.add(entry.text.strip())
-        if len(quote := (entry.quote or "").strip()) >= _QUOTE_CHARS:
-            found.add(quote)
+        found.update(filter(is_telling, ((entry.quote or "").strip(), (entry.summary or "").strip())))
     return frozenset(found)
+
+
+def dropped_proposals(call: Call, erasure: Erasure) -> list[Repeat]:
+    """What waits in the inbox with a copy of the words. A request to erase goes without saying."""
+    waiting = call.catalog.select(call.persona, ["proposal"])
+    copies = (entry for entry in waiting if entry.id not in erasure.keys and not erasure.entry(entry))
+    return [Repeat(e.id, excerpt(e.text)) for e in copies if not str(e.extra.get("op")).startswith("erase")]
 
 
 def repeating_entries(call: Call, erasure: Erasure) -> list[Entry]:
@@ -41,7 +46,7 @@ def repeating_entries(call: Call, erasure: Erasure) -> list[Entry]:
         condition = "+persona = ? AND kind != 'proposal' AND (instr(text, ?) OR instr(meta, ?))"
         for row in call.catalog.where(condition, call.persona, text, to_json(text)[1:-1]):
             entry = row.entry
-            if entry.id not in erasure.keys and erasure.holds([entry.text, {**metadata(entry), "quote": None}]):
+            if entry.id not in erasure.keys and erasure.holds(said_in(entry)):
                 found[entry.id] = entry
     return list(found.values())
 
@@ -52,8 +57,8 @@ def repeating_pages(call: Call, erasure: Erasure) -> list[Repeat]:
     folder = call.store.root / call.path()
     for path in vault_files(call.store.root, call.path() + "/") if folder.is_dir() else ():
         try:
-            text = call.store.read_page(path) or ""
-        except StorageError:
+            text = decode(contents(call.store.root, path), path)[0]
+        except (StorageError, OSError):
             continue
         lines = _prose(call, path, text) if erasure.holds(text) else []
         if erasure.holds("".join(lines)):
