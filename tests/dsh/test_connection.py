@@ -17,7 +17,7 @@ FILES = {
     "no rows": "[]\n",
     "no rows, with comments": "# 我的设置\n[ ] # none yet",
     "block rows": "# mine\n- id: tool-web\n  disabled: true # for now\n\n# the end\n",
-    "script tags": "- id: tool-web\n  disabled: !!js process.env.A === 'b'\n- id: hmr\n  disabled: !!js |+\n    true\n\n",
+    "script tags": "- id: tool-web\n  disabled: !!js 1 === 2\n- id: hmr\n  disabled: !!js |+\n    true\n\n",
     "no final line break": "- id: tool-web\n  disabled: !!js |\n    true",
     "indented": "---\n  - id: tool-web\n    disabled: true\n...\n",
     "a dash alone on its line": "-\n  id: tool-web\n  disabled: true\n",

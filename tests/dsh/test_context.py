@@ -12,12 +12,6 @@ ALLERGY = "我对花生过敏"
 KEY = "备用钥匙放在门口的蓝色花盆下面"
 
 
-def each_extends_the_last(requests):
-    return len(requests) > 1 and all(
-        later.extends(earlier) for earlier, later in zip(requests, requests[1:], strict=False)
-    )
-
-
 @pytest.mark.field_report(3)
 def test_what_one_chat_saved_the_next_one_knows(encoder, bare_dsh):
     dsh = bare_dsh
@@ -33,8 +27,8 @@ def test_what_one_chat_saved_the_next_one_knows(encoder, bare_dsh):
 
     assert ALLERGY in opening.first.text
     assert "丰田" in reworded.first.text
-    assert each_extends_the_last(dsh.model.sent("a"))
-    assert each_extends_the_last(dsh.model.sent("b"))
+    assert dsh.model.only_appended("a")
+    assert dsh.model.only_appended("b")
 
 
 @pytest.mark.field_report(1)
@@ -79,7 +73,7 @@ def test_two_hundred_steps_add_no_memory_text(dsh):
     assert sum(len(turn.requests) for turn in later) == 200
     assert {turn.injected for turn in later} == {""}
     assert (later[-1].last.text.count(ALLERGY), later[-1].last.text.count(KEY)) == (1, 1)
-    assert each_extends_the_last(dsh.model.sent("a"))
+    assert dsh.model.only_appended("a")
 
 
 @pytest.mark.field_report(12)

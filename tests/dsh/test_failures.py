@@ -118,16 +118,16 @@ def test_a_broken_settings_file_is_named_once_and_mending_it_is_enough(dsh):
 @pytest.mark.field_report(6)
 @pytest.mark.parametrize(
     ("row", "named"),
-    [("user-questions", "questions to you"), ("session-query-sqlite", "reading chats"), ("commands", None)],
+    [("user-questions", "questions to you"), ("session-query-sqlite", "reading chats"), ("commands", "commands")],
 )
 def test_a_missing_host_service_loses_only_its_own_feature(dsh, row, named):
     dsh.rows.append({"id": row, "disabled": True})
-    dsh.start(ready=bool(named))
+    dsh.start(ready=row != "commands")
 
     until(lambda: ALLERGY in dsh.say("a", "你好", call("nianlun_recall", query="花生")).results[0][0])
 
     assert ALLERGY in dsh.say("b", "你好").injected
-    assert not named or named in dsh.command("a", "/nianlun status")
+    assert named in (dsh.log if row == "commands" else dsh.command("a", "/nianlun status"))
 
 
 @pytest.mark.field_report(6)

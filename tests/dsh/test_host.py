@@ -71,3 +71,18 @@ def test_upkeep_and_the_night_run_come_by_themselves(dsh):
 
     until(lambda: any("教练姓周" in request.text for request in dsh.model.sent(kind="plain")))
     assert list(places.backups_folder(dsh.vault.path).iterdir())
+
+
+def test_chats_from_before_the_connection_are_read_only_on_request(bare_dsh):
+    dsh = bare_dsh
+    dsh.model.side_replies["plain"] = reply("{}")
+    dsh.start(ready=False)
+    dsh.say("old", "我上个月开始每周三晚上去游泳了，教练姓周")
+    dsh.stop()
+    dsh.connect()
+
+    dsh.command("a", "/nianlun dream")
+    assert dsh.model.sent(kind="plain") == []
+
+    dsh.command("a", "/nianlun dream since 2020-01-01")
+    assert "教练姓周" in dsh.model.sent(kind="plain")[0].text

@@ -107,6 +107,4 @@ def test_a_week_together(dsh):
     assert "聊了稿子的三段式结构" in sunday.results[0][0]
     assert "编辑会要求缩短开头" in sunday.results[1][0]
     assert dsh.vault.run("inbox.list") == []
-    for day in range(7):
-        requests = dsh.model.sent(f"day-{day}")
-        assert all(later.extends(earlier) for earlier, later in zip(requests, requests[1:], strict=False))
+    assert all(dsh.model.only_appended(f"day-{day}") for day in range(7))

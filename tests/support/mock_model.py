@@ -11,6 +11,7 @@ import time
 from collections import deque
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import pairwise
 
 
 @dataclass(frozen=True)
@@ -114,6 +115,10 @@ class MockModel:
 
     def sent(self, chat=None, kind="chat"):
         return [request for request in self.requests if request.kind == kind and chat in (None, request.chat)]
+
+    def only_appended(self, chat):
+        """Whether every request of the chat extends the one before."""
+        return all(later.extends(earlier) for earlier, later in pairwise(self.sent(chat)))
 
     def close(self):
         self._server.shutdown()

@@ -170,9 +170,8 @@ def _connect_dsh(vault: Path | None) -> Connected:
     named = vault or os.environ.get("NIANLUN_VAULT") or connection.pinned_vault(connection.plugin_folder(home))
     with opened(Path(named) if named else None) as open_vault:
         plugin = connection.connect(home, open_vault, pin=bool(named))
-        return Connected(
-            home, plugin, sys.executable, open_vault.path, say("setup.connected", home=home, plugin=plugin)
-        )
+        message = say("setup.connected", home=home, vault=open_vault.path, plugin=plugin)
+        return Connected(home, plugin, sys.executable, open_vault.path, message)
 
 
 def disconnect(host: Literal["dsh"], vault: VaultOption = None, as_json: JsonOption = False) -> None:

@@ -25,7 +25,9 @@ from nianlun.model.words import speaking
 from nianlun.store import places
 
 # Of the time that a turn waits, this much is kept for putting its text together.
-_RESERVE_SECONDS = 0.8
+_RESERVE_SECONDS = 0.7
+# Memories saved just before DSH was closed may still lack their vectors; an import's worth is not waited for.
+_SHORT_BACKLOG = 32
 
 
 class Who(TypedDict):
@@ -123,7 +125,8 @@ class Bridge:
     def _await_encoder(self, vault: Vault, until: float) -> None:
         """Just after a start, a short wait gets the first question recall by meaning instead of by words alone."""
         while self._starting and time.time() < until:
-            self._starting = vault.engine.search.status().encoder == "loading"
+            status = vault.engine.search.status()
+            self._starting = status.encoder == "loading" or 0 < status.backlog <= _SHORT_BACKLOG
             time.sleep(0.02 * self._starting)
 
     def _replied(self, vault: Vault, who: Who, text: str) -> None:

@@ -126,9 +126,15 @@ def _switches(typed: Typed) -> str:
 
 
 def _dream(typed: Typed) -> str:
-    if _english(typed.rest).lstrip("-") not in {"", "dry-run"}:
-        raise BadInput("dsh.usage", usage="dream [dry-run]")
-    return plain(typed.chat.command("dream", dry_run=bool(typed.rest)))
+    words = [_english(word.lstrip("-")) for word in typed.rest.split()]
+    dry_run = "dry-run" in words
+    match [word for word in words if word != "dry-run"]:
+        case []:
+            return plain(typed.chat.command("dream", dry_run=dry_run))
+        case ["since", *day] if day:
+            return plain(typed.chat.command("dream", dry_run=dry_run, since=" ".join(day)))
+        case _:
+            raise BadInput("dsh.usage", usage="dream [dry-run] [since 2027-01-31]")
 
 
 def _inbox(typed: Typed) -> str:

@@ -56,7 +56,9 @@ class DshHost(Host):
                 logging.getLogger("nianlun").warning("DSH could not read the log of chat %s", chat)
                 continue
             by_route: dict[Route | None, list[Message]] = {}
-            for said in log["messages"] if self._serves(log["preset"]) else ():
+            if not self._serves(log["preset"]):
+                continue
+            for said in log["messages"]:
                 at = datetime.fromtimestamp(said["time"] / 1000, since.tzinfo)
                 by_route.setdefault(_route(said["route"]), []).append(
                     Message(said["role"], said["text"], at, said["turn"])

@@ -66,7 +66,7 @@ def _line_start(text: str, at: int) -> int:
 def _dashes(text: str) -> list[int]:
     """Where the items of block lists begin."""
     tokens: Any = yaml.scan(text.translate(_AS_DSH_READS), yaml.SafeLoader)
-    return [token.start_mark.index for token in tokens if isinstance(token, yaml.BlockEntryToken)]
+    return [token.start_mark.index for token in tokens if token.id == "-"]
 
 
 def _rows(text: str, path: object) -> SequenceNode | None:

@@ -3,7 +3,7 @@ import { spawn } from 'node:child_process'
 import { StringDecoder } from 'node:string_decoder'
 import { setTimeout as pause } from 'node:timers/promises'
 
-const PING_MS = 500
+const PING_MS = 250
 // A live engine answers pings however busy it is, so this much silence means that it hangs.
 const HUNG_MS = 20_000
 const REVIVE_MS = 2_000

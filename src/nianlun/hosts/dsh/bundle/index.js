@@ -30,7 +30,7 @@ export async function apply(ctx, config) {
   ctx.effect(() => () => plugin.engine.close())
 
   const fail = (feature, error) => {
-    if (!failed.has(feature)) console.error(`nianlun: DSH refused the feature "${feature}" (${error?.name})`)
+    if (!failed.has(feature)) console.error(`nianlun: this DSH lacks the feature "${feature}" ${error?.name ?? ''}`)
     failed.add(feature)
   }
   const mount = (feature, services, register) =>
@@ -84,6 +84,8 @@ export async function apply(ctx, config) {
     }
   })
   ctx.on('agent/pre-step', async (step, next) => {
+    // Status cannot name this loss, being a command itself.
+    if (!begun && lost().includes('commands')) fail('commands')
     begun = true
     const decision = await next()
     // A first step with no input ends the turn; a message of ours would turn it into a request.

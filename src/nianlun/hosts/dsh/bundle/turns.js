@@ -6,7 +6,7 @@ import { caller, textOf } from './host.js'
 export const SECTION = 'nianlun'
 const KIND = 'plugin:nianlun'
 const OBSERVED = new Set(['assistant/message', 'compaction/summary', 'turn/end'])
-const TURN_MS = 1_800
+const TURN_MS = 1_600
 // An engine that is still behind with an earlier turn is unlikely to be quick with this one.
 const BEHIND_MS = 200
 
