@@ -24,15 +24,13 @@ def test_help_loads_no_heavy_package():
 
 
 def test_every_operation_has_a_command_that_explains_itself(capsys):
-    internal = {"night", "overview", "chat"}
-    assert {name.partition(".")[0] for name in dispatch.names()} - internal == set(command_names()) - internal
+    assert {name.partition(".")[0] for name in dispatch.names()} == set(command_names())
 
     for name in dispatch.names():
-        if name.partition(".")[0] not in internal:
-            with pytest.raises(SystemExit) as stop:
-                main([*name.split("."), "--help"])
-            assert stop.value.code == 0
-            assert f"Usage: nianlun {name.replace('.', ' ')}" in capsys.readouterr().out
+        with pytest.raises(SystemExit) as stop:
+            main([*name.split("."), "--help"])
+        assert stop.value.code == 0
+        assert f"Usage: nianlun {name.replace('.', ' ')}" in capsys.readouterr().out
 
 
 def test_every_text_of_the_catalogue_exists_in_both_languages():

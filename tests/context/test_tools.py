@@ -82,3 +82,16 @@ def test_recall_lists_briefly_reads_in_full_and_keeps_to_its_budget(vault):
     assert all(id in brief for id in ids)
     assert len(brief) < 800
     assert texts(vault.memories())[0] in chat.call("nianlun_recall", {"id": ids[0]})
+
+
+def test_proposals_with_the_same_text_are_one_only_if_nothing_else_differs(vault, clock):
+    vault.run("settings.set", name="mode", value="review")
+    chat = vault.chat("c")
+    for _ in range(2):
+        for _ in range(2):
+            chat.call("nianlun_save", {"text": "跑了五公里", "kind": "diary"})
+        clock.advance(days=1)
+    for due in ("2027-03-01", "2027-04-01", "2027-04-01"):
+        chat.call("nianlun_save", {"text": "交稿", "due": due})
+
+    assert sorted(texts(vault.run("inbox.list"))) == ["交稿", "交稿", "跑了五公里", "跑了五公里"]

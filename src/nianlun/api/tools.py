@@ -21,8 +21,8 @@ _RESULT_CHARS = 8000
 _READING_CHARS = 30_000
 _BRIEF_CHARS = 40
 _NOTEBOOK = ("note.", "judgment.", "handoff.", "private.")
-# They have tools of their own, would list the whole vault, or belong to the night run.
-_NOT_ACTIONS = {"remember", "recall", "read", "memories", "status", "night.tick", "dream.retire"}
+# They have tools of their own, or would list the whole vault.
+_NOT_ACTIONS = {"remember", "recall", "read", "memories", "status"}
 _TEXT = {"type": "string"}
 
 
@@ -103,7 +103,7 @@ def _recall(call: Call, given: dict[str, Any]) -> str:
 def actions(tool: str) -> dict[str, Operation]:
     return {
         name: operation
-        for name, operation in sorted(table.operations().items())
+        for name, operation in table.offered().items()
         if operation.agent != "never" and name not in _NOT_ACTIONS
         if name.startswith(_NOTEBOOK) == (tool == "nianlun_notebook")
     }

@@ -6,8 +6,10 @@ from typing import Any, Literal
 
 from nianlun.features.call import Call
 from nianlun.features.operation import Operation
-from nianlun.model.entry import Entry, metadata, new_id
+from nianlun.model.entry import RECORDS, Entry, metadata, new_id, to_json
 from nianlun.model.words import say
+
+_SOURCE = {"id", "at", "by", "chat", "turn", "quote", "unverified"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,12 +36,17 @@ def propose_operation(
     return _propose(call, operation.description, {"reason": reason, "op": operation.name, "arguments": dict(arguments)})
 
 
+def _substance(extra: Mapping[str, Any]) -> str:
+    """What is proposed, apart from its text and from who proposed it when."""
+    draft = {name: value for name, value in extra.get("draft", {}).items() if name not in _SOURCE}
+    day = extra["draft"].get("at", "")[:10] if extra.get("draft_kind") in RECORDS else None
+    return to_json([extra.get("op"), extra.get("arguments"), extra.get("draft_kind"), draft, day])
+
+
 def _propose(call: Call, text: str, extra: dict[str, Any], id: str | None = None) -> Saved:
     with call.change("propose") as change:
         for waiting in call.catalog.same_text(call.persona, text):
-            if waiting.kind == "proposal" and all(
-                waiting.extra.get(name) == extra.get(name) for name in ("op", "arguments", "draft_kind")
-            ):
+            if waiting.kind == "proposal" and _substance(waiting.extra) == _substance(extra):
                 return Saved("pending", waiting.id, say(extra["reason"]))
         proposal = Entry(id or new_id(), call.persona, "proposal", text, change.now, extra=extra)
         stored = change.put(replace(proposal, by=call.actor.via, chat=call.actor.chat, turn=call.actor.turn))

@@ -15,6 +15,13 @@ from nianlun.features.proposals import propose_operation
 from nianlun.model.errors import NotFound, Refused
 from nianlun.model.words import say
 
+# Run by the engine, the inbox or the panel, and offered neither as commands nor as actions.
+_INTERNAL = ("night.", "overview.", "dream.retire", "page.replace")
+
+
+def offered() -> dict[str, Operation]:
+    return {name: operation for name, operation in sorted(operations().items()) if not name.startswith(_INTERNAL)}
+
 
 @cache
 def operations() -> Mapping[str, Operation]:

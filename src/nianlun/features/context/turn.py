@@ -119,15 +119,16 @@ def _add_changes(draft: _Draft) -> None:
 
 def _add_related(draft: _Draft, message: str, previous: str) -> tuple[list[Hit], list[Hit]]:
     call = draft.call
-    matches = call.engine.search.related(call.persona, message, previous) if message.strip() else []
+    # Until the chat is compacted, its own kept turns are in context.
+    heard = call.actor.chat if draft.held.opened else None
+    matches = call.engine.search.related(call.persona, message, previous, heard=heard) if message.strip() else []
     whole = room_in(call.settings.context.related, "related")
     already, lines = [], []
     for match in matches:
         entry = match.entry
         if not belongs(entry.project, call.project) and not is_named(entry.project or "", message):
             continue
-        spoken_here = entry.kind == "conversation" and entry.chat == call.actor.chat and draft.held.opened
-        if draft.holds_entry(entry) or spoken_here:
+        if draft.holds_entry(entry):
             already.append(hit(entry, match.why))
         else:
             lines.append(entry_line(call, entry, match.why, whole))

@@ -42,6 +42,9 @@ def import_path(path: str, yes: YesOption = False, vault: VaultOption = None, as
         with progress_bar(say("cli.command_import")) as progress:
             report = open_vault.perform("import", {"path": path}, progress=progress)
         emit(report, as_json)
+        for offer in report.offers if not yes and sys.stdin.isatty() else ():
+            if confirmed(offer.message):
+                open_vault.run("settings.set", name=offer.setting, value=offer.value)
 
 
 def _erase(vault: Vault, operation: str, arguments: dict[str, Any], yes: bool, as_json: bool) -> None:

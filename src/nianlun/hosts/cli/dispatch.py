@@ -30,7 +30,7 @@ _OPTION = re.compile(r"--?[a-z][\w-]*(=.*)?|--?", re.DOTALL)
 
 
 def names() -> list[str]:
-    return sorted({*WRITTEN, *table.operations()})
+    return sorted({*WRITTEN, *table.offered()})
 
 
 def application(name: str, *, dashed_text: bool = False) -> typer.Typer:
@@ -69,5 +69,5 @@ def dispatch(words: list[str]) -> None:
 
 
 def _family(name: str) -> str:
-    members = sorted(item for item in table.operations().items() if item[0].startswith(f"{name}."))
+    members = [item for item in table.offered().items() if item[0].startswith(f"{name}.")]
     return "\n".join(f"nianlun {member.replace('.', ' '):<22} {operation.description}" for member, operation in members)
