@@ -89,7 +89,8 @@ export async function apply(ctx, config) {
     begun = true
     const decision = await next()
     // A first step with no input ends the turn; a message of ours would turn it into a request.
-    if (decision.kind !== 'enter' || step.signal.aborted || (step.step === 1 && !decision.messages.length)) return decision
+    const enters = decision.kind === 'enter' && (step.step > 1 || decision.messages.length > 0)
+    if (!enters || step.signal.aborted) return decision
     try {
       return { ...decision, messages: [...decision.messages, ...(await turns.notes(step))] }
     } catch (error) {

@@ -43,7 +43,8 @@ export class Plugin {
   serves(agent) {
     const { only_presets, skip_presets } = this.face
     const preset = agent && (only_presets.length || skip_presets.length) ? caller(this.#ctx, agent).preset : null
-    return preset === null || (!skip_presets.includes(preset) && (!only_presets.length || only_presets.includes(preset)))
+    if (preset === null) return true
+    return !skip_presets.includes(preset) && (!only_presets.length || only_presets.includes(preset))
   }
 
   hangs() {
@@ -66,6 +67,7 @@ export class Plugin {
   }
 
   explain(error) {
-    return error instanceof Unavailable ? this.say(error.why, { detail: error.detail }) : String(error?.message ?? error)
+    if (error instanceof Unavailable) return this.say(error.why, { detail: error.detail })
+    return String(error?.message ?? error)
   }
 }
