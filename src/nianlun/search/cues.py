@@ -9,9 +9,11 @@ Cue = Literal["past", "event", "when", "self", "happenings", "asks", "follow_up"
 _CUES: dict[Cue, str] = {
     # How things used to be, which only replaced memories can answer.
     "past": (
-        r"(?:以前|之前)(?![跟和给对同]?[你我]?(?:说|提|讲|告诉|聊|记))|从前|曾经|原来|原先|先前|最初|起初|(?<!刚)过去(?!的这)"
+        r"(?<![0-9一二三四五六日号点天周月年末底班觉发线])[以之]前(?![跟和给对同]?[你我]?(?:说|提|讲|告诉|聊|记))"
+        r"|从前|曾经|原来|原先|先前|最初|起初|(?<!刚)过去(?!的这)"
         r"|[住待用搬换改做干]过(?:哪|几|什么|多少)|旧的|历史记录|变化|变过|历任"
-        r"|\b(?:used? to|previous(?:ly)?|former(?:ly)?|originally|in the past|before|earlier|history of|over time)\b"
+        r"|\b(?:used to|did \w+ use to|previous(?:ly)?|former(?:ly)?|originally|in the past|history of|over time)\b"
+        r"|\b(?:did|was|were)\b.{1,60}\bbefore\b|\bbefore[ ?.]*$"
     ),
     # One occasion, which a record answers better than a standing fact does.
     "event": (

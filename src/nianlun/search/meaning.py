@@ -18,7 +18,7 @@ from nianlun.search.worker import Worker
 from nianlun.store.files import signature_of
 from nianlun.store.store import Store
 
-_BATCH = 32
+_BATCH, _WAITED_BATCH = 32, 256
 _TEXTS = "SELECT n, text, meta FROM entries WHERE n IN (SELECT value FROM json_each(?))"
 
 Installed = tuple[Path, str]
@@ -118,14 +118,15 @@ class Meaning:
         catalog = self._store.catalog
         with catalog.lock:
             space = self.space(persona, self._shelf.current(persona))
-            rows = space.missing[-_BATCH:]
+            rows = space.missing[-(_BATCH if worker else _WAITED_BATCH) :]
             keys = dict(zip(space.index["n"][rows].tolist(), space.index["key"][rows].tolist(), strict=True))
             records = catalog.rows(_TEXTS, json.dumps(list(keys)))
-        made = {}
-        for n, text, meta in records:
-            if worker and not worker.give_way():
-                break
-            made[n] = self.model.encoder.embed([embedded_text(text, json.loads(meta))])[0]
+        texts = {n: embedded_text(text, json.loads(meta)) for n, text, meta in records}
+        embed = self.model.encoder.embed
+        if worker:
+            made = {n: embed([text])[0] for n, text in texts.items() if worker.give_way()}
+        else:
+            made = dict(zip(texts, embed(list(texts.values())), strict=True))
         with catalog.lock, self._shelf.file_lock:
             # An entry that was erased meanwhile must leave no vector.
             still = [n for n, _, _ in catalog.rows(_TEXTS, json.dumps(list(made)))]

@@ -20,27 +20,37 @@ from nianlun.search.space import Space
 from nianlun.search.words import Words, best, windows
 
 _POOL = 100
-# For each standard deviation: of the plain cosine, of the centred one, and of the best clause's.
+_DIARY: tuple[Kind, ...] = ("diary",)
+_REPLACED: tuple[State, ...] = ("replaced",)
+
+# Words. Terms that are not part of the topic, and single characters, say less than their rarity suggests.
+_OFF_TOPIC, _CHARACTER = 0.5, 0.8
+_WHOLE_TOPIC = 1.0
+
+# Meaning. For each standard deviation: of the plain cosine, of the centred one, and of the best clause's.
 _PLAIN, _CENTRED, _CLAUSE = 0.15, 0.1, 0.2
+_BLAND = 2.5
 # A row that still waits for its vector is taken to mean what its words suggest.
 _UNEMBEDDED = 1.5
 # Below this cosine, a row that shares no word, date or speaker with the query is no match at all.
 _FAINT = 0.45
-_WHOLE_TOPIC = 1.0
-_WORDS_OF_THE_BEST, _HOP_CHARS, _HOP_POSTINGS = 0.3, 200, 4000
-_BLAND = 2.5
-# Terms that are not part of the topic, and single characters, say less than their rarity suggests.
-_OFF_TOPIC, _CHARACTER = 0.5, 0.8
-_DIARY: tuple[Kind, ...] = ("diary",)
-_LIKE_THE_BEST, _BEST_FEW = 1.0, 5
+
+# Time. A standing fact outranks a record of one day, unless the question is about an occasion.
 _STANDING, _SAME_OCCASION = 0.6, 0.8
-_DATE, _DATE_OF_STANDING, _TOLD_AFTERWARDS, _DAYS_AFTERWARDS = 2.5, 0.4, 0.6, 8
-_SPEAKER = 0.8
+_DATE, _DATE_OF_STANDING = 2.5, 0.4
+# People tell of a day in the days after it.
+_TOLD_AFTERWARDS, _DAYS_AFTERWARDS = 0.6, 8
+
+# Dialogue. The shares are of the turn itself, the two before it and the two after.
 _MEANING_AROUND = np.array([0.6, 0.3, 0.15, 0.15, 0.1], np.float32)
+_SPEAKER = 0.8
 _SESSION_WORDS, _SESSION_MEANING = 0.3, 0.4
 _MANNER = {cues.QUESTION: -0.3, cues.DATED: 0.25, cues.OWN: 0.15, cues.ADDRESSED: -0.2}
 _TELLS_WHEN, _LENGTH = 0.2, 0.15
-_REPLACED: tuple[State, ...] = ("replaced",)
+
+# The second hop.
+_LIKE_THE_BEST, _BEST_FEW = 1.0, 5
+_WORDS_OF_THE_BEST, _HOP_CHARS, _HOP_POSTINGS = 0.3, 200, 4000
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,7 +84,10 @@ def rank(
     by_words /= top_words
     by_meaning, cosines = _by_meaning(index, sense, by_words)
     by_date, by_speaker = _by_date(index, question), _by_speaker(index, question, words)
-    rough = by_words + by_meaning + by_date + by_speaker
+    occasion = bool(question.spans) or question.shows("event")
+    standing = np.float32(0 if occasion else _STANDING if sense else _STANDING / 4)
+    by_facts = by_date + by_speaker + standing * ~among(index["sort"], RECORDS)
+    rough = by_words + by_meaning + by_facts
     found = (by_words > 0) | (cosines[0] > _FAINT) | (by_date > 0) | (by_speaker > 0)
     replaced = np.flatnonzero(among(index["sort"], states=_REPLACED) & found)
     rows = twins.uncrowded(index, rough, np.flatnonzero(allowed & found), max(_POOL, 2 * count), count)
@@ -86,10 +99,8 @@ def rank(
     else:
         scores, counts = by_words[rows] + by_meaning[rows], words.counts(rows)
     covers = _covers(index, question, words, counts, by_speaker[rows] > 0)
-    scores = scores + by_date[rows] + by_speaker[rows] + _WHOLE_TOPIC * covers**2
-    if not question.spans and not question.shows("event"):
-        scores += (_STANDING if sense else _STANDING / 4) * ~among(index["sort"][rows], RECORDS)
-    elif not question.spans and len(rows):
+    scores = scores + by_facts[rows] + _WHOLE_TOPIC * covers**2
+    if occasion and not question.spans and len(rows):
         scores += _SAME_OCCASION * _same_occasion(index, rows, scores)
     if sense and len(rows) > _BEST_FEW:
         scores -= _BLAND * sense.space.blandness(rows, sense.model.bearings)

@@ -215,12 +215,14 @@ class Search:
         if not wait:
             self._worker.wake()
             return
-        self._meaning.load()
-        for persona in self._shelf.personas():
-            with self._lock:
-                self._index(persona)
-            while self._meaning.model and self._meaning.embed_some(persona):
-                pass
+        # As a turn, or the background would embed the same texts meanwhile.
+        with self._worker.turn():
+            self._meaning.load()
+            for persona in self._shelf.personas():
+                with self._lock:
+                    self._index(persona)
+                while self._meaning.model and self._meaning.embed_some(persona):
+                    pass
 
     def _work(self) -> None:
         worker = self._worker
