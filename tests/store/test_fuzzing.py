@@ -7,6 +7,7 @@ from dataclasses import replace
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from support.vaults import edit_by_hand
 
 import nianlun
 from nianlun.model.actor import Actor
@@ -116,3 +117,21 @@ def test_a_write_changes_one_entry_and_the_catalog_equals_a_fresh_one(store, tmp
 
         assert held(store.catalog) == expected
         assert read_afresh(store, tmp_path / "afresh") == expected
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"- 甲\n- 乙{stamp('ma')}\n  - 丙\n",
+        f"```\n- 甲\n- 乙{stamp('ma')}\n- 丙\n```\n",
+        f"- 甲  \n- 甲{stamp('ma')}\n- 丙\n",
+        f"- 乙{stamp('ma')}\n- 甲{stamp('ma')}\n- 丙\n",
+    ],
+)
+def test_removing_an_entry_leaves_its_neighbours_as_they_were(vault, store, tmp_path, text):
+    edit_by_hand(vault, store.root / FOLDER / "2027-01.md", lambda _: text)
+
+    expected = write(store, "remove", -1)
+
+    assert read_afresh(store, tmp_path / "afresh") == expected
+    assert {text for text, _ in expected.values()} == {"甲", "丙"}

@@ -163,3 +163,56 @@ def test_two_edits_of_one_page_go_to_the_inbox(machines):
         assert vault.run("persona.show").character == "说话直接"
         vault.run("inbox.accept", ids=[vault.run("inbox.list")[0].id])
         assert vault.run("persona.show").character == "爱开玩笑"
+
+
+def test_a_typed_line_that_one_device_erased_leaves_the_others_backups(machines):
+    laptop, desktop = machines
+    with laptop.open() as vault:
+        edit_by_hand(vault, vault.path / "personas/default/core.md", lambda _: "- 确诊了甲状腺结节\n- 不喝冰的\n")
+    deliver(laptop, desktop)
+    with desktop.open() as vault:
+        vault.run("backup.create")
+    with laptop.open() as vault:
+        vault.erase(vault.memories()[0].id)
+    shutil.copytree(laptop.path, desktop.path, dirs_exist_ok=True)
+
+    with desktop.open() as vault:
+        assert texts(vault.memories()) == ["不喝冰的"]
+    assert files_holding("甲状腺", desktop.folder) == []
+
+
+def test_a_persona_leaves_the_others_backups_even_if_its_files_go_after_the_journal_arrives(machines):
+    laptop, desktop = machines
+    with laptop.open() as vault:
+        vault.run("persona.create", name="青砚", character="zqcharacter")
+    deliver(laptop, desktop)
+    with desktop.open() as vault:
+        vault.run("backup.create")
+    with laptop.open() as vault:
+        vault.run("erase.persona", name="青砚")
+    shutil.copytree(laptop.path, desktop.path, dirs_exist_ok=True)
+
+    with desktop.open() as vault:
+        vault.memories()
+        shutil.rmtree(desktop.path / "personas/青砚")
+        vault.run("upkeep")
+
+    assert files_holding("zqcharacter", desktop.folder) == []
+
+
+def test_an_edit_of_a_page_that_the_other_device_erased_goes_too(machines):
+    laptop, desktop = machines
+    with laptop.open() as vault:
+        vault.run("skill.save", name="调香", text="zqfirst recipe")
+    deliver(laptop, desktop)
+    with laptop.open() as vault:
+        vault.run("erase.page", path="skills/调香.md")
+    with desktop.open() as vault:
+        vault.run("skill.save", name="调香", text="zqfirst recipe, improved")
+    deliver(laptop, desktop, only="journal")
+    shutil.copytree(laptop.path, desktop.path, dirs_exist_ok=True)
+
+    with desktop.open() as vault:
+        vault.run("upkeep")
+
+    assert files_holding("zqfirst", desktop.folder) == []

@@ -227,3 +227,16 @@ def test_a_kill_at_any_point_leaves_all_or_nothing(tmp_path, job):
     assert done.stderr.decode() == ""
     assert len(outcomes := done.stdout.split()) > 3
     assert outcomes[-1] == b"after"
+
+
+def test_a_new_page_of_an_erased_name_outlives_the_pruning_of_its_journal(vault, clock):
+    vault.run("private.write", path="桂花.md", text="旧的")
+    vault.run("erase.page", path="private/free/桂花.md")
+    for text in ("新的", "更新的"):
+        vault.run("private.write", path="桂花.md", text=text)
+    clock.advance(days=40)
+    vault.run("upkeep")
+
+    vault.run("doctor", repair=True)
+
+    assert file_of(vault, "更新的").name == "桂花.md"

@@ -95,3 +95,16 @@ def test_the_agent_may_not_do_what_is_the_owners(vault, operation):
 
     with pytest.raises(nianlun.NianlunError, match="Only the owner"):
         vault.chat("c").run(operation)
+
+
+def test_a_longer_undo_period_does_not_let_half_of_a_pruned_change_be_undone(vault, clock):
+    vault.remember("住在成都", replaces=vault.remember("住在杭州").id)
+    change = vault.run("history")[0].id
+    clock.advance(days=40)
+    vault.run("upkeep")
+    vault.run("settings.set", name="undo_days", value=90)
+
+    with pytest.raises(nianlun.NianlunError, match="cannot be undone"):
+        vault.undo(change)
+
+    assert texts(vault.memories()) == ["住在成都"]

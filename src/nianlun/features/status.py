@@ -92,8 +92,7 @@ def doctor(call: Call, repair: bool = False) -> Diagnosis:
             repaired.append(say("status.merged", count=merged))
         # Sweeping again finishes any erasure that a held file cut short.
         call.catalog.rows("UPDATE tombstones SET swept = 0")
-        erase.finish_pending(call)
-        erase.sweep(call)
+        erase.catch_up(call)
     damaged = backups.damaged_backups(call)
     # A snapshot that failed is tried again, which also tells whether the cause is still there.
     if not damaged and call.catalog.rows("DELETE FROM facts WHERE name = 'backup fault' RETURNING 1"):

@@ -26,7 +26,7 @@ def upkeep(call: Call) -> Upkeep:
     _prune_journal(call)
     faults = []
     try:
-        erase.finish_pending(call)
+        erase.catch_up(call)
     except StorageError as error:
         faults.append(str(error))
     faults += snapshot(call)
@@ -52,10 +52,11 @@ def _prune_journal(call: Call) -> None:
     found = call.catalog.rows("SELECT DISTINCT path FROM changes WHERE at >= ? AND at < ?", done, horizon.timestamp())
 
     def pruned(change: Change) -> Change:
-        steps = (
-            journal.without_payload(s) if s.before and not layout.has_versions(s.target) else s for s in change.steps
-        )
-        return replace(change, steps=tuple(steps)) if change.at < horizon else change
+        if change.at >= horizon or not any(step.before for step in change.steps):
+            return change
+        # Every step is marked, or a longer undo period would later let half of the change be undone.
+        steps = (step if layout.has_versions(step.target) else journal.without_payload(step) for step in change.steps)
+        return replace(change, steps=tuple(steps))
 
     if paths := [path for (path,) in found if path.startswith(own)]:
         with call.change("upkeep") as change:

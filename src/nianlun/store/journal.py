@@ -123,13 +123,14 @@ def unrecord(catalog: Catalog, ids: Iterable[str]) -> None:
         catalog.rows("DELETE FROM changes WHERE id = ?", id)
 
 
-def rewritten(lines: Iterable[bytes], rewrite: Callable[[Change], Change]) -> bytes:
+def rewritten(lines: Iterable[bytes], rewrite: Callable[[Change], Change], *, keep_damaged: bool = True) -> bytes:
     """A journal file with each change passed through `rewrite`. A damaged line stays, for `doctor` to name."""
     result = []
     for line in lines:
         change = parse_line(line)
         new = change and rewrite(change)
-        result.append(to_line(new) if new and new != change else line)
+        if change or keep_damaged:
+            result.append(to_line(new) if new and new != change else line)
     return b"".join(result)
 
 

@@ -157,7 +157,7 @@ def _blocks(lines: list[str], index: int) -> Iterator[tuple[int, int, str, str]]
             index = _after_prose(lines, index)
             continue
         margin = bullet[1]
-        body = [line[bullet.end() :]]
+        body = [line[bullet.end() :].rstrip()]
         closed = _OPENER in line
         end = probe = index + 1
         while probe < len(lines):

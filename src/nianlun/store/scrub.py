@@ -127,6 +127,17 @@ class Erasure:
             return replace(step, before=old, written=written)
         return step
 
+    @cached_property
+    def _lines(self) -> dict[bytes, bytes]:
+        """A large import is one line of the journal, and every backup has it."""
+        return {}
+
+    def line(self, line: bytes) -> bytes:
+        """What remains of a line of the journal."""
+        if line not in self._lines and self.may_touch(line.decode(errors="replace")):
+            self._lines[line] = journal.rewritten([line], self.change, keep_damaged=False)
+        return self._lines.get(line, line)
+
     def change(self, change: Change) -> Change:
         steps = tuple(map(self.step, change.steps))
         # The reason for a change is often the user's words about what it touched.
@@ -187,7 +198,7 @@ def scrubbed(root: Path, erasure: Erasure, clean: set[tuple[str, int]], *, live:
                 clean.add(key)
         elif path.startswith(layout.JOURNAL):
             lines = journal.read_lines(root, path)
-            new = b"".join(_scrub_change(line, erasure) for line in lines).decode(encoding, "surrogateescape")
+            new = b"".join(map(erasure.line, lines)).decode(encoding, "surrogateescape")
         elif path.startswith(UNSAVED):
             new = None
         elif layout.origin_of(layout.before_removal(path)):
@@ -197,12 +208,6 @@ def scrubbed(root: Path, erasure: Erasure, clean: set[tuple[str, int]], *, live:
         if new != text:
             changes[path] = None if new is None else new.encode(encoding, "surrogateescape")
     return changes
-
-
-def _scrub_change(line: bytes, erasure: Erasure) -> bytes:
-    if not erasure.may_touch(line.decode(errors="replace")):
-        return line
-    return journal.rewritten([line], erasure.change) if journal.parse_line(line) else b""
 
 
 def _scrub_entries(path: str, text: str, erasure: Erasure, *, live: bool) -> str:

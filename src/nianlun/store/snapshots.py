@@ -32,8 +32,11 @@ def is_finished(backup: Path) -> bool:
 
 def vault_files(root: Path, prefix: str = "", *, others: bool = False) -> Iterator[str]:
     """Every file of a vault or a backup, and with `others` those that share its folder. Links are not followed."""
-    with os.scandir(root / prefix) as listing:
-        children = sorted(listing, key=lambda child: child.name)
+    try:
+        with os.scandir(root / prefix) as listing:
+            children = sorted(listing, key=lambda child: child.name)
+    except OSError as error:
+        raise StorageError("store.unreadable", path=root / prefix, cause=error.strerror) from error
     for child in children:
         path = prefix + child.name
         if path in _LEFT_OUT or child.is_symlink() or not (prefix or others or is_managed(path)):
@@ -58,7 +61,8 @@ def _copy(root: Path, target: Path, path: str) -> str:
     data, status = contents(root, path), (root / path).stat()
     write_synced(target / path, data)
     # A line typed by hand takes its date from its file.
-    os.utime(target / path, ns=(status.st_atime_ns, status.st_mtime_ns))
+    with suppress(OSError):
+        os.utime(target / path, ns=(status.st_atime_ns, status.st_mtime_ns))
     if contents(target, path) != data:
         raise StorageError("backups.damaged", name=target.name, files=path)
     return checksum(data)

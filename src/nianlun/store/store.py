@@ -67,9 +67,8 @@ class Store:
     def _read_settings(self) -> None:
         path = self.root / layout.SETTINGS
         signature = signature_of(path)
-        # An editor that saves by renaming leaves no file for a moment.
-        if signature and signature != self._settings_signature:
-            text = read_text(path) or ""
+        # While an editor saves, there is no file for a moment, or an empty one.
+        if signature and signature != self._settings_signature and (text := read_text(path)):
             self.settings = parse_settings(text, path)
             self._settings_signature, self._settings_text = signature, text
 
@@ -167,7 +166,7 @@ class Store:
                         yield transaction
                         transaction.commit(self.device)
                         committed = self.changed = True
-                except (sqlite3.OperationalError, TimeoutError) as error:
+                except (sqlite3.OperationalError, OSError) as error:
                     # The files are the truth: once they are written, a full cache disk is no failure.
                     self._looked = float("-inf")
                     if not committed:

@@ -2,8 +2,8 @@
 
 import json
 import sqlite3
-from collections.abc import Collection
-from contextlib import suppress
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,11 +12,19 @@ from nianlun.features.erase.repeats import repeating_entries, repeating_pages, w
 from nianlun.features.night import state as night_state
 from nianlun.model.actor import Actor
 from nianlun.model.entry import new_id
-from nianlun.model.errors import StorageError
+from nianlun.model.errors import NianlunError, StorageError
 from nianlun.store import scrub, snapshots
 from nianlun.store.files import make_folder, write_synced
 from nianlun.store.scrub import Erasure
 from nianlun.store.transaction import page_revision
+
+# Something stands at the erased path: a successor, or files whose deletion has not been synced yet.
+_PUT_OFF = 2
+# The steps at or under a path, each with whether it came after the erasure at a given time.
+_STEPS_AT = (
+    "SELECT (at, serial) > (?1, (SELECT coalesce(max(serial), 0) FROM changes WHERE at = ?1 AND op = 'erase')),"
+    " parent, after FROM steps JOIN changes USING (serial) WHERE ?2 IN (target, after) OR instr(target, ?2 || '/') = 1"
+)
 
 
 def begin(call: Call, erasure: Erasure) -> Path:
@@ -53,30 +61,40 @@ def finish_pending(call: Call) -> None:
 
 def purge(call: Call, erasure: Erasure, note: Path) -> None:
     """Clear the journal, stray copies, backups, caches and chat state."""
-    root = call.store.root
     clean: set[tuple[str, int]] = set()
+    faults: list[BaseException] = []
+
+    @contextmanager
+    def going_on() -> Iterator[None]:
+        """One place that cannot be cleared must not leave the text in all the others."""
+        try:
+            yield
+        except (OSError, StorageError, sqlite3.OperationalError) as error:
+            faults.append(error.__cause__ or error)
+
     # From here on the note keeps a failure from being forgotten, and no call need try again.
     mark_swept(call, erasure.keys)
-    try:
-        with call.change("erase") as change:
-            erasure = _sparing_repeats(replace(call, persona=erasure.persona), erasure)
-            for path, data in scrub.scrubbed(root, erasure, clean, live=True).items():
-                change.write_file(path, data)
-        with call.store.locked():
-            for backup in snapshots.all_backups(root):
+    erasure = _sparing_repeats(replace(call, persona=erasure.persona), erasure)
+    with going_on(), call.change("erase") as change:
+        for path, data in scrub.scrubbed(call.store.root, erasure, clean, live=True).items():
+            change.write_file(path, data)
+    with going_on(), call.store.locked():
+        for backup in snapshots.all_backups(call.store.root):
+            with going_on():
                 snapshots.amend(backup, scrub.scrubbed(backup, erasure, clean, live=False))
-        call.engine.search.forget()
-        call.engine.chats.forget(erasure.texts, erasure.keys)
+    with going_on():
         for key in erasure.keys:
             if key.startswith("personas/") and key.count("/") == 1:
                 call.engine.chats.forget_persona(key.removeprefix("personas/"))
-                call.engine.chats.scrub()
+        call.engine.chats.forget(erasure.texts, erasure.keys)
         night_state.forget(call.engine)
+    with going_on():
+        call.engine.search.forget()
         mark_swept(call, erasure.keys)
         call.catalog.scrub()
-        note.unlink(missing_ok=True)
-    except (OSError, StorageError, sqlite3.OperationalError) as error:
-        raise StorageError("erase.unfinished", cause=error.__cause__ or error) from error
+    if faults:
+        raise StorageError("erase.unfinished", cause=faults[0]) from faults[0]
+    note.unlink(missing_ok=True)
 
 
 def mark_swept(call: Call, keys: Collection[str]) -> None:
@@ -106,9 +124,9 @@ def sweep(call: Call) -> None:
         finish_pending(call)
     if not (unswept := call.catalog.unswept()):
         return
+    keys = frozenset(key for key in unswept if _still_erased(call, key))
     with suppress(StorageError, OSError):
-        keys = frozenset(key for key in unswept if _still_erased(call, key))
-        found = list(scrub.copies([call.store.root, *snapshots.all_backups(call.store.root)], keys))
+        found = list(scrub.copies([call.store.root, *snapshots.all_backups(call.store.root)], keys)) if keys else []
         erasures = [
             Erasure(persona, keys, words_of(entry for entry in found if entry.persona == persona), frozenset())
             for persona in {entry.persona for entry in found} or {call.persona}
@@ -116,7 +134,16 @@ def sweep(call: Call) -> None:
         ]
         for erasure, note in [(erasure, begin(call, erasure)) for erasure in erasures]:
             purge(call, erasure, note)
-    mark_swept(call, unswept)
+    call.catalog.many(
+        "UPDATE tombstones SET swept = ? WHERE key = ?", [(1 if key in keys else _PUT_OFF, key) for key in unswept]
+    )
+
+
+def catch_up(call: Call) -> None:
+    """Try again what could not be finished before."""
+    finish_pending(call)
+    call.catalog.rows("UPDATE tombstones SET swept = 0 WHERE swept = ?", _PUT_OFF)
+    sweep(call)
 
 
 def _still_erased(call: Call, key: str) -> bool:
@@ -124,26 +151,21 @@ def _still_erased(call: Call, key: str) -> bool:
     at = call.catalog.value("SELECT at FROM tombstones WHERE key = ? AND why = 'erased'", key)
     if at is None or "/" not in key:
         return at is not None
-    if (call.store.root / key).is_file():
-        return _is_erased_page(call, key)
+    steps = call.catalog.rows(_STEPS_AT, at, key)
     # What was made since may have been archived or removed, and still has its versions and backups.
-    made_since = (
-        "SELECT 1 FROM changes JOIN steps USING (serial) WHERE (at, serial) > "
-        "(?1, (SELECT coalesce(max(serial), 0) FROM changes WHERE at = ?1 AND op = 'erase'))"
-        " AND parent IS NULL AND (?2 IN (target, after) OR instr(target, ?2 || '/') = 1)"
-    )
-    return not files_at(call, key) and not call.catalog.value(made_since, at, key)
+    if any(since and not parent for since, parent, _ in steps):
+        return False
+    if not (call.store.root / key).is_file():
+        return not files_at(call, key)
+    erased = {rev for since, *revs in steps if not since for rev in revs if rev}
+    for _ in steps:
+        erased |= {after for _, parent, after in steps if parent in erased}
+    try:
+        return page_revision(call.store.read_page(key)) in erased
+    except NianlunError:
+        return False
 
 
 def files_at(call: Call, path: str) -> list[str]:
     place = call.store.root / path
     return list(snapshots.vault_files(call.store.root, f"{path}/")) if place.is_dir() else [path] * place.is_file()
-
-
-def _is_erased_page(call: Call, path: str) -> bool:
-    steps = call.catalog.rows("SELECT parent, after, dropped FROM steps WHERE target = ?", path)
-    erased = {rev for parent, after, dropped in steps if dropped for rev in (parent, after) if rev}
-    made_anew = {after for parent, after, dropped in steps if not dropped and not parent}
-    for _ in steps:
-        erased |= {after for parent, after, _ in steps if parent in erased - made_anew}
-    return page_revision(call.store.read_page(path)) in erased - made_anew
