@@ -140,7 +140,8 @@ def _try_out() -> str:
     """A real save and recall that leaves nothing behind."""
     text, query = say("setup.trial_text"), say("setup.trial_query")
     with tempfile.TemporaryDirectory(prefix="nianlun-", ignore_cleanup_errors=True) as folder:
-        root = places.locate(folder)
+        # Inside the scratch folder, so that the snapshot beside the vault goes with it.
+        root = places.locate(Path(folder, "vault"))
         try:
             with Vault(root) as scratch:
                 saved = scratch.remember(text)
