@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -18,8 +17,7 @@ PIECES = "sentencepiece.bpe.model"
 _MOST_PIECES = 254
 # Text past this is beyond the last piece that is read, in any script.
 _MOST_CHARS = 2000
-# With two, a query never queues behind the background.
-_AT_ONCE = 2
+_BATCH_PIECES = 200
 _START, _END, _UNKNOWN = 0, 2, 3
 
 Floats = NDArray[np.float32]
@@ -43,25 +41,27 @@ class Encoder:
 
         # Python opens the file, since this library cannot open every Windows path that holds Chinese.
         self._pieces = sentencepiece.SentencePieceProcessor(model_proto=(folder / PIECES).read_bytes())
-        self._model = ctranslate2.Encoder(
-            str(folder), device="cpu", compute_type="int8", inter_threads=_AT_ONCE, intra_threads=1
-        )
+        self._model = ctranslate2.Encoder(str(folder), device="cpu", compute_type="int8", intra_threads=1)
 
     def knows(self, word: str) -> bool:
         """Whether the word is common enough to be one piece of the vocabulary."""
         return any(self._pieces.piece_to_id(start + word) for start in ("", "\u2581"))
 
     def embed(self, texts: Sequence[str]) -> Floats:
-        """One vector of length 1 for each text. Several texts take two cores."""
-        if len(texts) <= _AT_ONCE:
-            return np.array(list(map(self._vector, texts)))
-        with ThreadPoolExecutor(_AT_ONCE) as pool:
-            return np.array(list(pool.map(self._vector, texts)))
+        """One vector of length 1 for each text."""
+        ids = list(map(self._ids, texts))
+        vectors = np.empty((len(texts), WIDTH), np.float32)
+        waiting = sorted(range(len(texts)), key=lambda row: -len(ids[row]))
+        while waiting:
+            # A batch is padded to its longest text, so only texts of like length go together.
+            longest = len(ids[waiting[0]])
+            batch = [row for row in waiting[: max(_BATCH_PIECES // longest, 1)] if len(ids[row]) >= 0.75 * longest]
+            del waiting[: len(batch)]
+            output = self._model.forward_batch([ids[row] for row in batch])
+            vectors[batch] = np.asarray(output.last_hidden_state)[:, 0]
+        vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+        return vectors
 
-    def _vector(self, text: str) -> Floats:
+    def _ids(self, text: str) -> list[int]:
         pieces = self._pieces.encode(text[:_MOST_CHARS].encode("utf-8", "replace"))[:_MOST_PIECES]
-        ids = [_START, *(piece + 1 if piece else _UNKNOWN for piece in pieces), _END]
-        output = self._model.forward_batch([ids])
-        first = np.asarray(output.last_hidden_state)[0, 0]
-        vector: Floats = first / np.sqrt(first @ first)
-        return vector
+        return [_START, *(piece + 1 if piece else _UNKNOWN for piece in pieces), _END]

@@ -14,13 +14,13 @@ from nianlun.search.postings import hashed
 # Sizes are in Latin letters. A Chinese character says as much as three.
 _SHORT = 110
 _CLAUSE = 36
-_MOST_CLAUSES = 12
-_CLAUSE_CHARS = 160
+_MOST_CLAUSES = 10
+_CLAUSE_CHARS = 140
 # Of a text that is longer even without its repeated lines, the two ends are read, and the alarms between them.
 _READ_CHARS = 9000
 _ALARMS = ("error", "exception", "fail", "fatal", "panic", "错误", "失败", "异常")
 _MOST_TERMS = 128
-_EMBEDDED_CHARS = 400
+_EMBEDDED_CHARS = 320
 _MOST_SPANS = 4
 _CLAUSE_END = re.compile(r"(?<=[。!?;,\n])(?<![0-9],)|(?<=[a-z]\.) ")
 _DIGITS = str.maketrans("", "", "0123456789")
