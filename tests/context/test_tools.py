@@ -95,3 +95,21 @@ def test_proposals_with_the_same_text_are_one_only_if_nothing_else_differs(vault
         chat.call("nianlun_save", {"text": "交稿", "due": due})
 
     assert sorted(texts(vault.run("inbox.list"))) == ["交稿", "交稿", "跑了五公里", "跑了五公里"]
+
+
+def test_one_value_stands_for_a_list_and_a_date_for_a_periods_name(vault):
+    chat = vault.chat("c")
+    vault.run("period.write", when="2026-12", title="十二月", summary="下雪", text="下了三场雪")
+
+    chat.call_or_raise("nianlun_save", {"text": "伞在门后", "tags": "家"})
+
+    assert vault.memories()[0].entry.tags == ("家",)
+    assert "三场雪" in chat.call_or_raise("nianlun_manage", {"action": "period.read", "when": "上个月"})
+
+
+def test_a_chinese_vault_answers_in_chinese(vault):
+    vault.run("settings.set", name="language", value="zh")
+    chat = vault.chat("c")
+
+    assert "text: 必须给出; content: 没有这个参数" in chat.call("nianlun_save", {"content": "x"})
+    assert "合计: 0" in chat.call("nianlun_notebook", {"action": "judgment.stats"})

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, get_origin
 
 from nianlun.api import show
 from nianlun.features import table
@@ -23,6 +23,10 @@ _BRIEF_CHARS = 40
 _NOTEBOOK = ("note.", "judgment.", "handoff.", "private.")
 # They have tools of their own, or would list the whole vault.
 _NOT_ACTIONS = {"remember", "recall", "read", "memories", "status"}
+_STAND_INS = (
+    *(("id", "ids"), ("text", "claim"), ("text", "query"), ("when", "due")),
+    *(("when", "name"), ("why", "note"), ("title", "summary")),
+)
 _TEXT = {"type": "string"}
 
 
@@ -57,7 +61,7 @@ def answer(call: Call, name: str, arguments: Mapping[str, Any]) -> str:
     given = {key: value for key, value in arguments.items() if value is not None and (value != "" or key == "text")}
     match name:
         case "nianlun_save":
-            text = _saved(call, table.run(call, "remember", given))
+            text = _saved(call, table.run(call, "remember", _fitted(table.lookup("remember"), given)))
         case "nianlun_recall":
             text = _recall(call, given)
         case "nianlun_manage" | "nianlun_notebook":
@@ -134,10 +138,10 @@ def _fitted(operation: Operation, given: dict[str, Any]) -> dict[str, Any]:
     """Take the tool's few declared arguments for the operation's own, where that can only mean one thing."""
     fields = operation.parameters.model_fields
     fitted = {name: value for name, value in given.items() if name in fields or (name != "quote" and value != "")}
-    for declared, own in (("id", "ids"), ("text", "claim"), ("text", "query"), ("when", "due"), ("why", "note")):
+    for declared, own in _STAND_INS:
         if declared in fitted and declared not in fields and own in fields:
             fitted.setdefault(own, fitted.pop(declared))
-    for name in fitted.keys() & {"ids", "evidence", "also"}:
-        if isinstance(fitted[name], str):
-            fitted[name] = re.findall(r"\w+", fitted[name])
+    for name, value in fitted.items():
+        if name in fields and isinstance(value, str) and get_origin(fields[name].annotation) in {list, tuple}:
+            fitted[name] = re.findall(r"\w+", value) if name in {"ids", "evidence", "also"} else [value]
     return fitted

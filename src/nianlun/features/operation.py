@@ -49,7 +49,7 @@ class Operation:
         try:
             return self.parameters.model_validate(dict(arguments))
         except ValidationError as error:
-            known = ", ".join(self.parameters.model_fields) or "-"
+            known = ", ".join(name for name in self.parameters.model_fields if name != "rev") or "-"
             raise BadInput("operation.bad_arguments", causes=causes(error), known=known) from None
 
 

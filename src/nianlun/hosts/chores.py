@@ -17,7 +17,9 @@ _UPKEEP_EVERY = timedelta(hours=1)
 class Chores:
     """A background thread, for use in `with`. `vault` gives the vault in use, which its owner may move."""
 
-    def __init__(self, vault: Callable[[], Vault]) -> None:
+    def __init__(self, vault: Callable[[], Vault], warm: Callable[[Vault], object] = lambda _: None) -> None:
+        """`warm` runs once, after the first chat has had its head start."""
+        self._warm = warm
         self._vault = vault
         self._stopped = threading.Event()
         self._thread = threading.Thread(target=self._work, name="nianlun-chores", daemon=True)
@@ -33,11 +35,12 @@ class Chores:
 
     def _work(self) -> None:
         self._attempt("indexing", lambda vault: vault.serve(lambda call: call.engine.search.catch_up(wait=False)))
-        pause = FIRST_SECONDS
-        while not self._stopped.wait(pause):
+        self._stopped.wait(FIRST_SECONDS)
+        self._attempt("warming", self._warm)
+        while not self._stopped.is_set():
             self._attempt("upkeep", self._keep_up)
             self._attempt("night.tick", lambda vault: vault.run("night.tick"))
-            pause = TICK_SECONDS
+            self._stopped.wait(TICK_SECONDS)
 
     def _keep_up(self, vault: Vault) -> None:
         # By the calendar, since a monotonic clock stands still while a laptop sleeps.

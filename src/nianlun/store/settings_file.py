@@ -4,14 +4,22 @@ import tomllib
 from typing import Any
 
 from pydantic import ValidationError
+from pydantic_core import ErrorDetails
 
 from nianlun.model.errors import StorageError
 from nianlun.model.settings import FORMAT, Settings
+from nianlun.model.words import chapter, say
 
 
 def causes(error: ValidationError) -> str:
     """What was wrong with each field. The values are left out, since one may be a secret."""
-    return "; ".join(f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors()[:5])
+    return "; ".join(f"{'.'.join(map(str, fault['loc']))}: {_cause(fault)}" for fault in error.errors()[:5])
+
+
+def _cause(fault: ErrorDetails) -> str:
+    """The commonest faults are in the catalogue, and the rest stay in pydantic's English."""
+    key = f"fault_{fault['type']}"
+    return say(f"operation.{key}", **fault.get("ctx", {})) if key in chapter("operation") else fault["msg"]
 
 
 def parse_settings(text: str, path: object) -> Settings:

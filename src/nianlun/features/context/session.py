@@ -4,9 +4,6 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import Annotated
-
-from pydantic import Field
 
 from nianlun.features import gate
 from nianlun.features.call import Call
@@ -14,12 +11,11 @@ from nianlun.features.chats import ChatState
 from nianlun.features.context.sent import Held, Sent, held_by
 from nianlun.features.context.turn import Turn, compose
 from nianlun.features.operation import operation
+from nianlun.features.paging import Limit, Offset
 from nianlun.model import limits
 from nianlun.model.entry import to_json
 from nianlun.model.errors import BadInput
 from nianlun.model.words import say
-
-Limit = Annotated[int, Field(ge=1)]
 
 
 @dataclass(frozen=True, slots=True)
@@ -114,7 +110,7 @@ def switch(call: Call, reads: bool | None = None, writes: bool | None = None, ch
 
 
 @operation("context.chats", agent="never")
-def list_chats(call: Call, limit: Limit = 30, offset: Annotated[int, Field(ge=0)] = 0) -> list[ChatRow]:
+def list_chats(call: Call, limit: Limit = 30, offset: Offset = 0) -> list[ChatRow]:
     query = (
         "SELECT id, persona, project, at, turn, reads, writes, (SELECT total(length(text)) FROM turns WHERE chat = id)"
         " FROM chats ORDER BY at DESC LIMIT ? OFFSET ?"

@@ -14,6 +14,7 @@ from nianlun.api.chat import Chat
 from nianlun.api.vault import Vault
 from nianlun.features import table
 from nianlun.features.context import Sent
+from nianlun.hosts import panel
 from nianlun.hosts.chores import Chores
 from nianlun.hosts.dsh import commands, connection
 from nianlun.hosts.dsh.face import face_of, save_face
@@ -51,7 +52,7 @@ class Bridge:
         self._published: Settings | None = None
         self._starting = True
         self._closing = ExitStack()
-        self._chores = Chores(self._current).__enter__()
+        self._chores = Chores(self._current, panel.warm).__enter__()
 
     def serve(self, method: str, params: dict[str, Any]) -> Any:
         methods: dict[str, Callable[..., Any]] = {
@@ -146,8 +147,6 @@ class Bridge:
         return commands.run(vault, self._chat(vault, who), line, standing)
 
     def _panel(self, vault: Vault, method: str, target: str, headers: dict[str, str], body: str) -> dict[str, Any]:
-        from nianlun.hosts import panel
-
         status, sent_headers, data = panel.forward(vault, method, target, headers, base64.b64decode(body))
         # The owner may just have changed a setting or moved the vault, which the guard must know at once.
         with suppress(NianlunError):
