@@ -103,3 +103,12 @@ def test_the_hook_never_fails_the_prompt(tmp_path):
 
     assert (result.returncode, result.stdout) == (0, "")
     assert "nianlun.toml" in result.stderr
+
+
+def test_recall_finds_a_reworded_memory_that_another_command_saved(vault, encoder):
+    for text in ("用户对花生过敏", "伞在门后"):
+        run("remember", text, "--vault", vault.path)
+
+    found = run("recall", "Which nuts can't I eat?", "--json", "--vault", vault.path)
+
+    assert json.loads(found.stdout)[0]["text"] == "用户对花生过敏"

@@ -2,6 +2,7 @@
 
 import os
 import sqlite3
+import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from datetime import date, datetime
@@ -22,6 +23,8 @@ from nianlun.store.database import is_damage
 
 Result = TypeVar("Result")
 OWNER = Actor("owner", "api")
+# Memories saved just before DSH was closed may still lack their vectors; an import's worth is not waited for.
+_SHORT_BACKLOG = 32
 
 
 class Vault:
@@ -75,6 +78,16 @@ class Vault:
     def _call(self, **caller: Any) -> Call:
         defaults = {"actor": self._actor, "persona": self.engine.store.settings.persona, "host": self._host}
         return Call(self.engine, **{**defaults, **caller})
+
+    def await_encoder(self, seconds: float) -> bool:
+        """Wait so that a new process's first turn goes by meaning too. False if it is not ready in time."""
+        search, until = self.engine.search, time.monotonic() + seconds
+        self.serve(lambda _: search.catch_up(wait=False))
+        while (status := search.status()).encoder == "loading" or 0 < status.backlog <= _SHORT_BACKLOG:
+            if time.monotonic() >= until:
+                return False
+            time.sleep(0.02)
+        return True
 
     def remember(
         self,

@@ -24,6 +24,7 @@ from nianlun.model.entry import new_id
 from nianlun.model.errors import NianlunError
 from nianlun.model.words import say
 
+_ENCODER_SECONDS = 1.5
 OpenOption = Annotated[bool, typer.Option("--open/--no-open", help=say("cli.option_open"))]
 PortOption = Annotated[int, typer.Option(min=0, max=65535, help=say("cli.option_port"))]
 
@@ -105,6 +106,7 @@ def context(
             session = open_vault.chat(name, cwd or hook.get("cwd") or Path.cwd(), via="cli")
             if hook.get("source") in {"compact", "clear"}:
                 session.compacted()
+            open_vault.await_encoder(_ENCODER_SECONDS)
             turn = session.context(str(hook.get("prompt") or ""))
             if as_json:
                 emit({"text": turn.text, "related": turn.related, "already": turn.already}, as_json=True)

@@ -27,8 +27,6 @@ from nianlun.store import places
 
 # Of the time that a turn waits, this much is kept for putting its text together.
 _RESERVE_SECONDS = 0.7
-# Memories saved just before DSH was closed may still lack their vectors; an import's worth is not waited for.
-_SHORT_BACKLOG = 32
 
 
 class Who(TypedDict):
@@ -119,16 +117,10 @@ class Bridge:
     ) -> dict[str, Any] | None:
         if not self._serves(who["preset"]):
             return None
-        self._await_encoder(vault, deadline / 1000 - _RESERVE_SECONDS)
+        if self._starting:
+            self._starting = not vault.await_encoder(deadline / 1000 - _RESERVE_SECONDS - time.time())
         taken = self._chat(vault, who).context(message, in_context=in_context, turn=turn)
         return {"text": taken.text, "sent": taken.sent}
-
-    def _await_encoder(self, vault: Vault, until: float) -> None:
-        """Just after a start, a short wait gets the first question recall by meaning instead of by words alone."""
-        while self._starting and time.time() < until:
-            status = vault.engine.search.status()
-            self._starting = status.encoder == "loading" or 0 < status.backlog <= _SHORT_BACKLOG
-            time.sleep(0.02 * self._starting)
 
     def _replied(self, vault: Vault, who: Who, text: str) -> None:
         if self._serves(who["preset"]):
