@@ -38,6 +38,16 @@ SAID = [
     ("中秋", "中秋节", "2027-09-15"),
     ("清明", "清明节", "2027-04-05"),
     ("Thanksgiving", "感恩节", "2027-11-25"),
+    *((daily, "every day", "2027-01-06") for daily in ("每天", "每晚", "每天早上八点", "daily", "every day at 9am")),
+    *((text, "every monday, thursday", "2027-01-07") for text in ("每週一和週四", "每周一四七点", "Mon & Thurs")),
+    ("每周一、三、五晚上7点", "every monday, wednesday, friday", "2027-01-06"),
+    ("Tuesdays and Fridays", "every tuesday, friday", "2027-01-08"),
+    ("每周六至周一", "every monday, saturday, sunday", "2027-01-09"),
+    ("工作日", "every monday, tuesday, wednesday, thursday, friday", "2027-01-06"),
+    ("每周末", "every saturday, sunday", "2027-01-09"),
+    ("每月1号和15号", "monthly day 1; monthly day 15", "2027-01-15"),
+    ("the 5th and last day of every month", "monthly day 5; monthly day 31", "2027-01-31"),
+    ("每月初一十五", "monthly lunar 1; monthly lunar 15", "2027-01-08"),
     ("Easter", "复活节", "2027-03-28"),
 ]
 
@@ -67,6 +77,10 @@ def test_every_name_of_every_festival_can_recur():
     for name, (festival, _) in festivals().items():
         assert parse_recurrence(name, TODAY) == festival.zh, name
         assert 0 <= (next_occurrence(festival.zh, TODAY) - TODAY).days < 385
+
+
+def test_several_days_a_week_come_round_in_turn():
+    assert turns("每周一三五", "2027-01-07", 4) == ["2027-01-08", "2027-01-11", "2027-01-13", "2027-01-15"]
 
 
 def test_29_february_falls_on_the_28th_in_other_years():
@@ -105,9 +119,11 @@ def test_anniversaries_are_counted_in_their_own_calendar():
     [
         "明天",
         "下周五",
-        "每天",
-        "每周末",
-        "每周一三五",
+        "每周三天",
+        "每周2-3次",
+        "每周二 7",
+        "下周一三五",
+        "每周一三五，节假日除外",
         "every other Friday",
         "every second Friday",
         "每两周周三",
@@ -115,8 +131,8 @@ def test_anniversaries_are_counted_in_their_own_calendar():
         "",
     ],
 )
-def test_what_is_not_one_day_of_each_week_month_or_year_is_refused(text):
-    with pytest.raises(BadInput, match="not one day of each"):
+def test_what_names_no_days_of_each_week_month_or_year_is_refused(text):
+    with pytest.raises(BadInput, match="not name days of each"):
         parse_recurrence(text, TODAY)
 
 

@@ -2,6 +2,7 @@
 
 The stored form is one more way of saying the date, so one typed into a file by hand works just as well:
 `every wednesday`, `monthly day 5`, `03-05`, `2020-05-20`, `lunar 08-12`, `lunar 2025-leap 06-15`, `中秋节`.
+Several days are `every day`, `every monday, friday` or `monthly day 1; monthly day 15`.
 """
 
 from dataclasses import dataclass, replace
@@ -30,6 +31,7 @@ from nianlun.language.dates.festivals import Festival
 from nianlun.language.dates.grammar import Reading, compiled
 from nianlun.language.dates.numerals import ENGLISH_ORDINAL, english_number
 from nianlun.language.dates.phrases import scene_of
+from nianlun.language.dates.several import single_rules
 from nianlun.model.errors import BadInput
 from nianlun.model.words import say
 
@@ -40,7 +42,7 @@ _HOW_OFTEN = {
     "week": r"每一?个?(?=周|星期|礼拜)|\b(?:(?:every|each) week|weekly)\b",
 }
 _SINCE = r",?␣(?:\bsince|始于)␣((?:19|20)\d\d)␣年?$"
-_LONGEST = 120
+_LONGEST = 1000
 # Stored forms are read on this day, so that they mean the same for ever.
 _ANY_DAY = date(2020, 1, 1)
 _ORDINALS = {1: "first", 2: "second", 3: "third", 4: "fourth", 5: "fifth", -1: "last"}
@@ -54,24 +56,34 @@ class _Recurrence:
 
 
 def parse_recurrence(text: str, today: date) -> str:
-    """The form for `Entry.on`. Raises `BadInput` unless `text` is one day of each week, month or year."""
-    recurrence = _read(text, today)
-    return _stored(recurrence.cycle, recurrence.began)
+    """The form for `Entry.on`. Raises `BadInput` unless `text` names days of each week, month or year."""
+    rules = _read_all(text, today)
+    if weekdays := _several_weekdays(rules):
+        return "every day" if len(weekdays) == len(WEEKDAYS) else f"every {', '.join(WEEKDAYS[d] for d in weekdays)}"
+    return "; ".join(_stored(rule.cycle, rule.began) for rule in rules)
 
 
 def describe(on: str) -> str:
     """In the current language. What cannot be read is said to be so."""
-    if not (recurrence := _from_stored(on)):
-        return say("dates.unreadable")
-    rule = _described(recurrence.cycle)
-    return say("dates.since", rule=rule, year=recurrence.began) if recurrence.began else rule
+    rules = _from_stored(on)
+    if weekdays := _several_weekdays(rules):
+        names = say("dates.comma").join(say(f"dates.weekday_{day}") for day in weekdays)
+        return say("dates.daily") if len(weekdays) == len(WEEKDAYS) else say("dates.weekly", weekday=names)
+    described = (
+        say("dates.since", rule=_described(rule.cycle), year=rule.began) if rule.began else _described(rule.cycle)
+        for rule in rules
+    )
+    return say("dates.semicolon").join(described) or say("dates.unreadable")
 
 
 @lru_cache(maxsize=4096)
 def next_occurrence(on: str, today: date) -> date | None:
     """Today or later. None if `on` cannot be read."""
-    recurrence = _from_stored(on)
-    if not recurrence or (turn := recurrence.cycle.nearest(today, "future", observed=True)) is None:
+    return min(filter(None, (_next(rule, today) for rule in _from_stored(on))), default=None)
+
+
+def _next(recurrence: _Recurrence, today: date) -> date | None:
+    if (turn := recurrence.cycle.nearest(today, "future", observed=True)) is None:
         return None
     days = recurrence.cycle.days(max(turn, recurrence.began or turn), observed=True)
     return days.first if days else None
@@ -79,7 +91,7 @@ def next_occurrence(on: str, today: date) -> date | None:
 
 def years_counted(on: str, day: date) -> int | None:
     """Which anniversary falls on `day`, if `on` says in what year it began."""
-    recurrence = _from_stored(on)
+    recurrence = next((rule for rule in _from_stored(on) if _next(rule, day) == day), None)
     if not recurrence or not recurrence.began:
         return None
     turn = recurrence.cycle.nearest(day, "future", observed=True)
@@ -87,17 +99,27 @@ def years_counted(on: str, day: date) -> int | None:
 
 
 @lru_cache(maxsize=4096)
-def _from_stored(on: str) -> _Recurrence | None:
+def _from_stored(on: str) -> tuple[_Recurrence, ...]:
     try:
-        return _read(on, _ANY_DAY, relative=False)
+        return _read_all(on, _ANY_DAY, relative=False)
     except BadInput:
-        return None
+        return ()
 
 
-def _read(text: str, today: date, *, relative: bool = True) -> _Recurrence:
+def _read_all(text: str, today: date, *, relative: bool = True) -> tuple[_Recurrence, ...]:
     if len(text) > _LONGEST:
         raise BadInput("dates.not_recurring")
-    words = scene_of(text, today, "past").text.strip()
+    parts = scene_of(text, today, "past").text.strip("; ").split(";")
+    rules = (_read(rule, today, relative=relative) for part in parts for rule in single_rules(part.strip()))
+    return tuple(dict.fromkeys(rules))
+
+
+def _several_weekdays(rules: tuple[_Recurrence, ...]) -> list[int]:
+    weekdays = sorted(rule.cycle.weekday for rule in rules if isinstance(rule.cycle, Weekday))
+    return weekdays if len(weekdays) == len(rules) > 1 else []
+
+
+def _read(words: str, today: date, *, relative: bool) -> _Recurrence:
     since = compiled(_SINCE).search(words)
     words, often = _without_how_often(words[: since.start()] if since else words)
     try:

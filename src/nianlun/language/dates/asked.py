@@ -81,7 +81,7 @@ def parse_span(text: str, today: date, lean: Lean = "past") -> tuple[date, date]
 
 
 def parse_day(text: str, today: date, lean: Lean = "future") -> date:
-    """The one day that `text` is. As a limit, 周五之前 is Friday and "by the end of May" is the 31st."""
+    """The one day that `text` is. As a limit, 周五之前 is Friday, and 五月底 or "the end of May" the 31st."""
     asked = read_asked(text, today, lean)
     reading, days = asked.only()
     if asked.says(_AFTER):
@@ -89,7 +89,8 @@ def parse_day(text: str, today: date, lean: Lean = "future") -> date:
     if days.first == days.last:
         return days.first
     within = compiled(r"内|(?i:within)").search(text)
-    if lean == "future" and (within or (reading.deadline and asked.says(f"{_BY}|{_BEFORE}"))):
+    limited = asked.says(f"{_BY}|{_BEFORE}") or compiled(r"[月年][底末]|(?i:\bend of\b)").search(text)
+    if lean == "future" and (within or (reading.deadline and limited)):
         return days.last
     raise BadInput("dates.period", first=days.first, last=days.last)
 
