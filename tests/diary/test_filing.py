@@ -106,3 +106,19 @@ def test_the_day_is_the_users_own_and_yesterday_can_be_filed_after_midnight(tmp_
         vault.run("day.file", **DAY, when="昨天")
 
         assert sorted(path.stem for path in vault.path.rglob("days/*/*/*.md")) == ["2026-12-31", "2027-01-01"]
+
+
+@pytest.mark.parametrize(
+    ("language", "texts", "line"),
+    [
+        ("zh", ["去爬山了。", "改稿", "他说“好！”", "睡觉"], "去爬山了。改稿；他说“好！”睡觉"),
+        ("en", ["Went hiking.", "Edits", "Slept"], "Went hiking. Edits; Slept"),
+    ],
+)
+def test_a_days_line_never_puts_two_marks_together(vault, clock, language, texts, line):
+    vault.run("settings.set", name="language", value=language)
+    for text in texts:
+        vault.remember(text, "diary")
+        clock.advance(minutes=1)
+
+    assert [day.summary for day in vault.run("day.list")] == [line]

@@ -179,3 +179,27 @@ def test_in_review_mode_the_owner_sees_each_line_and_a_handoff_keeps_its_project
 
     assert chat.run("handoff.read").project.startswith("app@")
     assert texts(chat.run("note.list")) == ["be brief"]
+
+
+@pytest.mark.parametrize(
+    ("action", "message", "written"),
+    [
+        ("handoff.write", "今天先到这里", False),
+        ("handoff.write", "不用写交接了", False),
+        ("handoff.write", "上次的交接写了什么", False),
+        ("handoff.write", "写个交接吧", True),
+        ("handoff.write", "Leave a handoff, please", True),
+        ("note.add", "你好", False),
+        ("note.add", "给自己写条自记", True),
+        ("judgment.add", "你好", False),
+        ("judgment.add", "把这个记下来", True),
+    ],
+)
+def test_in_manual_mode_a_ledger_is_written_only_when_the_user_asks(vault, action, message, written):
+    vault.run("settings.set", name="mode", value="manual")
+    chat = vault.chat("a")
+    chat.context(message)
+
+    chat.call("nianlun_notebook", {"action": action, "text": "改到第三章"})
+
+    assert (vault.run("history", limit=1)[0].op == action) == written

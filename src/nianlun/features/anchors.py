@@ -8,6 +8,7 @@ from nianlun.features.evidence import last_asks, reason_to_hold, user_said
 from nianlun.features.operation import DECLARED, operation
 from nianlun.features.proposals import Saved, propose_operation
 from nianlun.language.fold import bare
+from nianlun.language.shorten import one_line
 from nianlun.model.entry import LIVE, MEMORY_KINDS, Entry
 from nianlun.model.errors import BadInput, NotFound, Refused
 from nianlun.model.words import chapter, say
@@ -65,17 +66,13 @@ def _amendments(call: Call, name: str, limit: int = -1) -> list[Entry]:
     return [row.entry for row in call.catalog.where(condition, call.persona, NAMES[0], name, limit)]
 
 
-def _one_line(text: str, limit: int) -> str:
-    return pages.clipped(" ".join(text.split()), limit)
-
-
 def anchor_lines(call: Call) -> list[str]:
     """The base texts, then the latest amendments: in the order in which a tight budget should keep them."""
-    bases = [(name, _one_line(call.mask(_page(call, name).body), ANCHOR_CHARS)) for name in NAMES]
+    bases = [(name, one_line(call.mask(_page(call, name).body), ANCHOR_CHARS)) for name in NAMES]
     lines = [say("anchors.line", title=_title(name), text=text) for name, text in bases if text]
     latest = [(name, entry) for name in NAMES for entry in _amendments(call, name, LATEST)]
     for name, entry in sorted(latest, key=lambda pair: pair[1].at, reverse=True):
-        text = _one_line(call.mask(entry.text), AMENDMENT_CHARS)
+        text = one_line(call.mask(entry.text), AMENDMENT_CHARS)
         lines.append(say("anchors.amendment_line", title=_title(name), day=entry.day, text=text))
     return lines
 
@@ -113,7 +110,7 @@ def write(call: Call, name: str, text: str, rev: str | None = None) -> Saved:
 
 
 def _preview_amend(call: Call, name: str, text: str, evidence: tuple[str, ...], **_: object) -> str:
-    grounds = " / ".join(pages.clipped(call.entry(id).text, AMENDMENT_CHARS) for id in evidence)
+    grounds = " / ".join(one_line(call.mask(call.entry(id).text), AMENDMENT_CHARS) for id in evidence)
     return say("anchors.would_amend", title=_title(_named(name)), text=text, grounds=grounds)
 
 

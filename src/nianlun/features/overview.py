@@ -8,11 +8,11 @@ from datetime import date, datetime
 from nianlun.features import calendar
 from nianlun.features.call import Call
 from nianlun.features.conflicts import conflicts as list_conflicts
+from nianlun.features.night.plan import AXES
 from nianlun.features.operation import operation
 from nianlun.model.entry import MEMORY_KINDS, STATES, Entry, State
 from nianlun.store import journal
 
-AXES = "德智体美劳"
 # The balance is of recent memories, so that it moves as life does.
 _BALANCE_OF = 1000
 _CONFLICTS_COUNTED = 100

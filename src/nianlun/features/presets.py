@@ -86,7 +86,8 @@ def _preview_apply(call: Call, name: str, persona: str | None = None, rev: str |
 def apply(call: Call, name: str, persona: str | None = None, rev: str | None = None) -> Saved:
     with call.change("preset.apply") as change:
         persona, page = _applied(call, name, persona, rev)
-        name = change.why = _get(call, name)[0]
+        change.why, preset = _get(call, name)
+        name = change.why if preset.path else say(f"presets.{change.why}_label")
         if page.source == change.read_page(page.path):
             return Saved("duplicate", persona, say("presets.already", name=name, persona=persona))
         earlier = len(personas.versions(call, persona))

@@ -5,14 +5,12 @@ Their writes never become proposals, even in review mode: the inbox is catalogue
 
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Annotated
-
-from pydantic import Field
 
 from nianlun.features import evidence, pages
 from nianlun.features.call import Call
 from nianlun.features.operation import operation
 from nianlun.features.pages import Excerpt, Page
+from nianlun.features.paging import Offset
 from nianlun.features.proposals import Saved
 from nianlun.model import limits
 from nianlun.model.errors import BadInput, NotFound, Refused
@@ -135,7 +133,7 @@ def list_free(call: Call) -> FreeFolder:
 
 
 @operation("private.read", agent="read")
-def read_free(call: Call, path: str, offset: Annotated[int, Field(ge=0)] = 0) -> Excerpt:
+def read_free(call: Call, path: str, offset: Offset = 0) -> Excerpt:
     page = _free_page(call, path)
     if page.source is None:
         raise NotFound("private.no_page")

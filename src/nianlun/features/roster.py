@@ -85,6 +85,7 @@ def remove(call: Call, name: str) -> Saved:
         name = named(call, name)
         if name == call.settings.persona:
             raise Refused("roster.active", name=name)
+        pages.clear_if_empty(call.store.root / _REMOVED / name)
         target = pages.unused(call, _REMOVED, name)
         change.move(layout.persona_path(name), target)
     kept_as = target.rpartition("/")[2]
@@ -93,8 +94,9 @@ def remove(call: Call, name: str) -> Saved:
 
 @operation("persona.removed", agent="never")
 def removed(call: Call) -> list[Removed]:
-    folders = (child.name for child in pages.children(call, _REMOVED) if child.is_dir() and child.name[0] != ".")
-    return [Removed(name, f"{_REMOVED}/{name}") for name in folders]
+    """Undo leaves folders with no file behind, and those are nobody."""
+    found = (Removed(child.name, f"{_REMOVED}/{child.name}") for child in pages.children(call, _REMOVED))
+    return [one for one in found if one.name[0] != "." and next(pages.files_under(call, one.path), None)]
 
 
 @operation("persona.restore", agent="never")

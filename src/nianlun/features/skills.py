@@ -10,6 +10,7 @@ from nianlun.features import evidence, pages, sharing
 from nianlun.features.call import Call
 from nianlun.features.operation import DECLARED, operation
 from nianlun.features.pages import Excerpt, Page, Version
+from nianlun.features.paging import Offset
 from nianlun.features.proposals import Saved, propose_operation
 from nianlun.language.fold import fold
 from nianlun.language.intent import Wish
@@ -138,7 +139,7 @@ def list_skills(
 
 
 @operation("skill.open", agent="read")
-def open_skill(call: Call, name: str, persona: str | None = None, offset: Annotated[int, Field(ge=0)] = 0) -> Excerpt:
+def open_skill(call: Call, name: str, persona: str | None = None, offset: Offset = 0) -> Excerpt:
     """It changes nothing: the text reaches the model as this result, for the task in hand."""
     name, page = _get(sharing.borrow(call, persona), name)
     if page.source is None:

@@ -3,14 +3,12 @@
 from dataclasses import dataclass
 from datetime import date
 from itertools import islice, takewhile
-from typing import Annotated
-
-from pydantic import Field
 
 from nianlun.features.call import Call
 from nianlun.features.diary.index import DayLine, day_line, diary_days
 from nianlun.features.diary.periods import span_of
 from nianlun.features.operation import operation
+from nianlun.features.paging import Limit, Offset
 from nianlun.language.dates import parse_day, say_day
 from nianlun.model.entry import MEMORY_KINDS, RECORDS, Entry
 from nianlun.model.words import say
@@ -46,8 +44,8 @@ def read_day(call: Call, when: str = "today") -> Day:
 def list_days(
     call: Call,
     when: str | None = None,
-    limit: Annotated[int, Field(ge=1, le=100_000)] = 31,
-    offset: Annotated[int, Field(ge=0, le=100_000)] = 0,
+    limit: Limit = 31,
+    offset: Offset = 0,
 ) -> list[DayLine]:
     """The days that have diary entries, summarised or not, the newest first."""
     span = span_of(call, when) if when else None

@@ -16,6 +16,7 @@ RECENT_DAYS = 3
 _LINE_CHARS = 160
 _ENTRIES_IN_A_LINE = 4
 _PERIOD_LINES = 24
+_CLOSERS = "\"')”’」』）"
 # The index is of recent days, so it does not dig through years of summaries for one that they missed.
 _PERIODS_PASSED = 40
 # By time first, which the index by kind has; the day that an entry names is within this of its UTC day.
@@ -53,7 +54,7 @@ def day_line(call: Call, day: date) -> DayLine:
     count = call.catalog.value(f"SELECT count(*) FROM entries WHERE {_DIARY_OF_DAY}", *values)
     latest = call.catalog.where(f"{_DIARY_OF_DAY} ORDER BY at DESC, n DESC LIMIT ?", *values, _ENTRIES_IN_A_LINE)
     share = _LINE_CHARS // max(len(latest), 1)
-    summary = say("diary.and").join(one_line(call.mask(_gist(row.entry)), share) for row in reversed(latest))
+    summary = _joined([one_line(call.mask(_gist(row.entry)), share) for row in reversed(latest)], say("diary.and"))
     more = count - len(latest)
     return DayLine(day, count, say("diary.more", summary=summary, more=more) if more > 0 else summary)
 
@@ -68,7 +69,18 @@ def period_line(call: Call, span: Span) -> str:
 
 def _gist(item: Entry | Period) -> str:
     named = [part for part in dict.fromkeys((item.title, item.summary)) if part]
-    return say("diary.colon").join(named) or item.text.lstrip("# ")
+    return _joined(named, say("diary.colon")) or item.text.lstrip("# ")
+
+
+def _joined(parts: Sequence[str], mark: str) -> str:
+    """A part that ends in a mark of its own gets no second one."""
+    line = ""
+    for part in parts:
+        if line:
+            end = line.rstrip(_CLOSERS)[-1:] or line[-1]
+            line += "" if end in "。！？；，：" else " " if end in ".!?;,:…" else mark
+        line += part
+    return line
 
 
 def diary_days(call: Call, last: date, skipped: Sequence[Span] = (), passes: int = -1) -> Iterator[date]:

@@ -12,6 +12,7 @@ from nianlun.features.diary import periods
 from nianlun.features.diary.index import DayLine, day_line, diary_days, period_line
 from nianlun.features.diary.periods import Period, Span
 from nianlun.features.operation import operation
+from nianlun.features.paging import Limit, Offset
 from nianlun.features.proposals import Saved
 from nianlun.features.writing import hold
 from nianlun.model.errors import BadInput, Refused
@@ -77,9 +78,7 @@ def write_period(
 
 
 @operation("period.list", agent="read")
-def list_periods(
-    call: Call, limit: Annotated[int, Field(ge=1)] = 50, offset: Annotated[int, Field(ge=0)] = 0
-) -> list[PeriodLine]:
+def list_periods(call: Call, limit: Limit = 50, offset: Offset = 0) -> list[PeriodLine]:
     spans = periods.summarised(call)[offset : offset + limit]
     return [PeriodLine(span.name, span.first, span.last, period_line(call, span)) for span in spans]
 

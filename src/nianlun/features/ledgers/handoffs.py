@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from nianlun.features.call import Call
-from nianlun.features.ledgers.lines import Limit, latest, new_line, words, would_add
+from nianlun.features.ledgers.lines import held, latest, new_line, words, would_add
 from nianlun.features.operation import operation
-from nianlun.features.projects import project_name
+from nianlun.features.paging import Limit
+from nianlun.features.projects import belongs, project_name
 from nianlun.features.proposals import Saved
-from nianlun.features.writing import hold
 from nianlun.model.entry import Entry
 from nianlun.model.errors import NotFound
 from nianlun.model.words import say
@@ -32,9 +32,9 @@ class Handoff:
 def write_handoff(call: Call, text: str, first: str = "", project: str | None = None) -> Saved:
     project = _project(call, project)
     line = new_line(call, "handoff", text, project, first=first)
-    if call.actor.is_agent and call.settings.mode == "review":
-        # The owner accepts it from somewhere else, so the project goes with it.
-        return hold(call, "handoff.write", "writing.waits_review", text=text, first=first, project=project or "")
+    # The owner accepts it from somewhere else, so the project goes with it.
+    if proposal := held(call, "handoff.write", text=text, first=first, project=project or ""):
+        return proposal
     with call.change("handoff.write") as change:
         change.put(line)
     return Saved("saved", line.id, say("ledgers.handed_off", id=line.id))
@@ -65,7 +65,7 @@ def latest_handoff(call: Call) -> Handoff | None:
 
 
 def _project(call: Call, given: str | None) -> str | None:
-    if given is None or (call.project and given.strip().lower() == project_name(call.project)):
+    if given is None or (call.project and belongs(given.strip(), call.project)):
         return call.project
     return given.strip() or None
 

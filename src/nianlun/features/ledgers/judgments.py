@@ -7,8 +7,9 @@ from typing import Annotated
 from pydantic import Field
 
 from nianlun.features.call import Call
-from nianlun.features.ledgers.lines import Limit, latest, line_of, moment, new_line, words, would_add
+from nianlun.features.ledgers.lines import held, latest, line_of, moment, new_line, words, would_add
 from nianlun.features.operation import operation
+from nianlun.features.paging import Limit
 from nianlun.features.proposals import Saved
 from nianlun.model.entry import Entry
 from nianlun.model.errors import Refused
@@ -55,7 +56,7 @@ class Questions:
 
 @operation(
     "judgment.add",
-    agent="write",
+    agent="gated",
     preview=lambda call, claim, why, check, days: would_add("judgment", claim, why, check),
 )
 def add_judgment(
@@ -68,6 +69,8 @@ def add_judgment(
     # Models fill a number that they have no view on with 0.
     due_at = (call.now() + timedelta(days=days or _USUAL_DAYS)).replace(microsecond=0)
     line = new_line(call, "judgment", claim, why=why, check=check, due_at=due_at.isoformat())
+    if proposal := held(call, "judgment.add", claim=claim, why=why, check=check, days=days):
+        return proposal
     with call.change("judgment.add") as change:
         change.put(line)
     return Saved("saved", line.id, say("ledgers.judged", id=line.id, due=f"{due_at:%Y-%m-%d %H:%M}"))
@@ -96,13 +99,15 @@ def _check_unsettled(call: Call, id: str, right: bool, **_: object) -> str:
     return say("ledgers.would_settle", outcome=say("ledgers.right" if right else "ledgers.wrong"), text=line.text)
 
 
-@operation("judgment.settle", agent="write", preview=_check_unsettled)
+@operation("judgment.settle", agent="gated", preview=_check_unsettled)
 def settle_judgment(call: Call, id: str, right: bool, note: str = "") -> Saved:
     """The agent settles a claim once, so it cannot mend its own record. The owner can correct a verdict."""
     outcome = "right" if right else "wrong"
     with call.change("judgment.settle") as change:
         line = change.get(call.persona, id)
         _check_unsettled(call, id, right)
+        if proposal := held(call, "judgment.settle", id=id, right=right, note=note):
+            return proposal
         verdict = {"note": note.strip() or words(line, "note"), "settled_at": change.now.isoformat(timespec="seconds")}
         change.put(replace(line, outcome=outcome, extra={**line.extra, **verdict}))
     return Saved("saved", id, say("ledgers.settled", id=id, outcome=say(f"ledgers.{outcome}")))

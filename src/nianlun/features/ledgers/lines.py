@@ -1,18 +1,41 @@
 """What the lines of all three ledgers have in common."""
 
+import re
 from collections.abc import Sequence
 from datetime import datetime
-from typing import Annotated
 
-from pydantic import Field
-
-from nianlun.features import gate
+from nianlun.features import evidence, gate
 from nianlun.features.call import Call
+from nianlun.features.proposals import Saved
+from nianlun.features.writing import hold
+from nianlun.language.fold import fold
 from nianlun.model.entry import Entry, Kind
 from nianlun.model.errors import BadInput, NotFound
 from nianlun.model.words import say
 
-Limit = Annotated[int, Field(ge=1, le=1_000_000)]
+# People ask for a line by its ledger's name, without the words that ask for a memory.
+_NAMES = {
+    "note": r"自记|\bnotes?\b",
+    "judgment": r"判断|预测|judge?ment|prediction",
+    "handoff": r"交接|hand.?o(?:ff|ver)",
+}
+_DEEDS = (
+    r"[写留记做加删]|一下|放下|去掉|[对错]了|\b(?:write|leave|make|add|do|record|drop|evict|settle|mark|right|wrong)\b"
+)
+_NO_REQUEST = r"别|不[要用必]|什么|哪|\b(?:don'?t|not|never|no|what|which)\b"
+
+
+def held(call: Call, op: str, **arguments: object) -> Saved | None:
+    """The proposal that the agent's write becomes in review mode. In manual mode, refuses what was not asked for."""
+    if not call.actor.is_agent:
+        return None
+    if call.settings.mode == "review":
+        return hold(call, op, "writing.waits_review", **arguments)
+    message = fold(said.passage) if (said := evidence.latest(call)) else ""
+    named = re.search(_NAMES[op.partition(".")[0]], message) and re.search(_DEEDS, message)
+    if not named or re.search(_NO_REQUEST, message):
+        evidence.require_request(call)
+    return None
 
 
 def new_line(call: Call, kind: Kind, text: str, project: str | None = None, **extra: str) -> Entry:

@@ -4,8 +4,9 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 
 from nianlun.features.call import Call
-from nianlun.features.ledgers.lines import Limit, latest, line_of, moment, new_line, words, would_add
+from nianlun.features.ledgers.lines import held, latest, line_of, moment, new_line, words, would_add
 from nianlun.features.operation import operation
+from nianlun.features.paging import Limit
 from nianlun.features.proposals import Saved
 from nianlun.model.entry import Entry
 from nianlun.model.errors import BadInput
@@ -34,9 +35,11 @@ class Crease:
     written_at: datetime | None
 
 
-@operation("note.add", agent="write", preview=lambda call, text, why: would_add("note", text, why))
+@operation("note.add", agent="gated", preview=lambda call, text, why: would_add("note", text, why))
 def add_note(call: Call, text: str, why: str = "") -> Saved:
     note = new_line(call, "note", text, why=why)
+    if proposal := held(call, "note.add", text=text, why=why):
+        return proposal
     with call.change("note.add") as change:
         for known in call.catalog.same_text(call.persona, note.text):
             if (known.kind, known.state, words(known, "why")) == ("note", "active", words(note, "why")):
@@ -59,10 +62,12 @@ def _check_eviction(call: Call, id: str, why: str) -> str:
     return say("ledgers.would_evict", why=why, text=line_of(call, "note", id).text)
 
 
-@operation("note.evict", agent="write", preview=_check_eviction)
+@operation("note.evict", agent="gated", preview=_check_eviction)
 def evict_note(call: Call, id: str, why: str) -> Saved:
     with call.change("note.evict"):
         _check_eviction(call, id, why)
+        if proposal := held(call, "note.evict", id=id, why=why):
+            return proposal
         _fold(call, id, why.strip())
     return Saved("saved", id, say("ledgers.evicted", id=id))
 
