@@ -225,3 +225,26 @@ def test_earlier_chats_asked_for_in_a_terminal_are_read_by_the_host_that_has_the
     night.dream()
 
     assert night.texts() == ["我在学吉他", "我对花生过敏"]
+
+
+def test_a_chat_whose_log_could_not_be_read_is_read_on_a_later_night(night, clock):
+    night.talk("我在学吉他", chat="locked")
+    log = night.host.logs.pop(("locked", HOME))
+    clock.advance(hours=3)
+    night.talk("周末想去爬山")
+    assert night.dream().waiting == {"missing": 1}
+
+    night.host.logs["locked", HOME] = log
+    clock.advance(days=1)
+
+    assert night.dream().waiting == {}
+    assert night.texts() == ["周末想去爬山", "我在学吉他"]
+    assert night.sent("distil").count('"who":"user"') + night.sent("distil").count('"who": "user"') == 2
+
+
+def test_a_deleted_chat_is_not_waited_for_for_ever(night, clock):
+    night.talk("我在学吉他")
+    night.host.logs.clear()
+    clock.advance(days=15)
+
+    assert night.dream().waiting == {}

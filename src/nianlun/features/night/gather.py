@@ -4,7 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 from nianlun.features.call import Call
 from nianlun.features.chats import ChatState
@@ -17,6 +17,8 @@ from nianlun.model.host import Message, Route, Transcript
 _FIRST_MESSAGE_SECONDS = 60
 # A message can reach the host's log some time after its stamp.
 _LATE_SECONDS = 3600
+# A log that is missing for longer than this was deleted, or is beyond repair.
+_MISSING_DAYS = 14
 # Places count pieces, so these sizes are part of the progress file's format.
 _PIECE = r"(?s).{1,1000}(?:\Z|(?<=[\n。！？])|(?<=[.!?] ))|.{1000}"
 _CHARS = {"user": 30_000, "assistant": 900}
@@ -67,13 +69,19 @@ class Gathering:
         self._earlier_gathered = False
         self._latest: list[tuple[Reading, float]] = []
         self.backlogs: list[Backlog] = []
+        # For each chat whose log the host did not give, the time from which it is unread.
+        self.missing: list[float] = []
 
     def from_host(self) -> None:
         reading, call = self._progress.transcripts, self._call
         connected = call.engine.chats.value("SELECT min(began) FROM chats")
         if call.host.keeps_transcripts and connected is not None:
             since = max(reading.since, connected - _FIRST_MESSAGE_SECONDS - 1)
-            self._take(reading, call.host.transcripts(datetime.fromtimestamp(since, UTC)))
+            transcripts = call.host.transcripts(datetime.fromtimestamp(since, UTC))
+            self._take(reading, transcripts)
+            given = {transcript.chat for transcript in transcripts}
+            lately = max(since + _FIRST_MESSAGE_SECONDS, (call.now() - timedelta(_MISSING_DAYS)).timestamp())
+            self.missing = [start for chat, start in self._gone_on(lately).items() if chat not in given]
 
     def from_vault(self) -> None:
         """Kept conversations go to the owner's endpoint, so those of a host with its own providers stay out."""
@@ -99,13 +107,16 @@ class Gathering:
 
     def held_elsewhere(self) -> int:
         """How many chats went on since their host last ran the night, when this is not that host."""
-        if self._call.host.keeps_transcripts:
-            return 0
-        reading = self._progress.transcripts
-        recent = "SELECT id, at FROM chats WHERE at > ? AND transcribed AND NOT ever_muted"
-        return sum(
-            at > reading.places.get(id, (0, 0))[0] for id, at in self._call.engine.chats.rows(recent, reading.since)
-        )
+        return 0 if self._call.host.keeps_transcripts else len(self._gone_on(self._progress.transcripts.since))
+
+    def _gone_on(self, after: float) -> dict[str, float]:
+        """The host's chats that had a turn after this time and past their place, and from when each is unread."""
+        recent = "SELECT id, at, began FROM chats WHERE at > ? AND turn AND transcribed AND NOT ever_muted"
+        found = {}
+        for id, at, began in self._call.engine.chats.rows(recent, after):
+            if at > (place := self._progress.transcripts.places.get(id, (0, 0))[0]):
+                found[id] = max(place, began - _FIRST_MESSAGE_SECONDS) - 1
+        return found
 
     def settle(self) -> None:
         """Move each reading up to what is still unread, and forget the places behind it."""
@@ -114,6 +125,7 @@ class Gathering:
                 backlog.parts[0] for backlog in self.backlogs if backlog.parts and backlog.places is reading.places
             ]
             read = [latest - _LATE_SECONDS, *(part.messages[0].at.timestamp() - 1 for part in unread)]
+            read += self.missing if reading is self._progress.transcripts else ()
             reading.since = max(reading.since, min(read))
             reading.places = {chat: place for chat, place in reading.places.items() if place[0] >= reading.since}
         earlier = [backlog for backlog in self.backlogs if backlog.places is self._progress.earlier]

@@ -3,9 +3,6 @@
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
-from typing import Annotated
-
-from pydantic import Field
 
 from nianlun.features import mirror, pages
 from nianlun.features.call import Call
@@ -14,6 +11,7 @@ from nianlun.features.night import schedule
 from nianlun.features.night.run import FAILURES, Dream, Run, page_path
 from nianlun.features.night.state import State
 from nianlun.features.operation import operation
+from nianlun.features.paging import Limit, Offset
 from nianlun.language.dates import parse_day, parse_span
 from nianlun.model.errors import NianlunError, NotFound, Refused
 from nianlun.model.words import say
@@ -110,9 +108,7 @@ def night_status(call: Call) -> NightStatus:
 
 
 @operation("dream.list", agent="never")
-def list_dreams(
-    call: Call, limit: Annotated[int, Field(ge=1)] = 30, offset: Annotated[int, Field(ge=0)] = 0
-) -> list[DreamLine]:
+def list_dreams(call: Call, limit: Limit = 30, offset: Offset = 0) -> list[DreamLine]:
     """The latest first."""
     folder = call.path("dreams/")
     query = """SELECT path FROM files WHERE path > ?1 || '/' AND path < ?1 || '/:' AND length(path) = length(?1) + 14

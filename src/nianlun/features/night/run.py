@@ -94,6 +94,7 @@ class Run:
         except (NianlunError, OSError) as error:
             self._waiting["transcripts"] += 1
             self._model.cause = call.mask(str(error))[:200]
+        self._waiting["missing"] = len(gathering.missing)
         self._waiting["elsewhere"] = gathering.held_elsewhere()
         backlogs = [backlog for backlog in gathering.backlogs if backlog.chat.persona in self._plans]
         # Those that have failed before go last, so that they cannot use up the patience for the others.
