@@ -40,8 +40,7 @@ def fill(call):
 
 
 def addresses(vault):
-    hit = vault.recall("咖啡", limit=1)[0]
-    vault.chat("a").context("咖啡")
+    hit = vault.recall("", limit=1)[0]
     filters = ("query=咖啡跑步", "query=咖啡&kind=diary&p=3", "kind=lesson", "project=p7", "state=frozen", "p=100")
     return [
         *(name for group in NAVIGATION for name in group),
@@ -65,8 +64,13 @@ def main(folder):
         vault.run("settings.set", name="snapshots", value=0)
         if not vault.run("status").memories:
             vault.serve(fill)
+        started = time.perf_counter()
+        panel.warm(vault)
+        print(f"warming up: {time.perf_counter() - started:.2f} s")
         print("first  median  slowest  median CPU (ms)")
         for address in addresses(vault):
+            if address.startswith("chat"):
+                vault.chat("a").context("咖啡")
             first = once(vault, address)[0]
             wall, cpu = zip(*(once(vault, address) for _ in range(RUNS)), strict=True)
             print(

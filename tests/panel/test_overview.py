@@ -3,6 +3,9 @@
 from datetime import date
 
 from support.panel import get, visible
+from support.vaults import every_byte
+
+from nianlun.hosts import panel
 
 
 def test_activity_counts_memories_by_day_and_leaves_ledgers_and_other_personas_out(vault):
@@ -40,3 +43,12 @@ def test_proposals_conflicts_and_overdue_promises_all_wait(vault, clock):
     clock.advance(days=3)
 
     assert "Waiting for your decision: 3" in visible(get(vault)[1])
+
+
+def test_warming_up_changes_nothing_and_logs_no_crash(vault, caplog):
+    vault.remember("上周五的咖啡 coffee last May")
+    before = every_byte(vault.path)
+
+    panel.warm(vault)
+
+    assert (every_byte(vault.path), caplog.records) == (before, [])

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
     from nianlun.api.vault import Vault
 
-__all__ = ["demo", "forward", "serve"]
+__all__ = ["demo", "forward", "serve", "warm"]
 
 
 def forward(
@@ -20,6 +20,13 @@ def forward(
     from nianlun.hosts.panel.app import answer
 
     return answer(vault, method, target, headers, body)
+
+
+def warm(vault: Vault) -> None:
+    """Do what would otherwise slow the first page and the first search. For a background thread."""
+    from nianlun.hosts.panel.app import warm
+
+    warm(vault)
 
 
 def serve(vault_path: str | PathLike[str] | None = None, open_browser: bool = True, port: int = 0) -> None:

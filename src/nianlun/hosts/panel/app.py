@@ -18,10 +18,13 @@ from nianlun.hosts.panel.views import NAVIGATION, PAGES, frame
 from nianlun.model import limits
 from nianlun.model.errors import Changed, NianlunError, NotFound
 from nianlun.model.words import language, say, speaking
+from nianlun.search.search import Scope
 
 # The key under which whoever checked the login hands over the vault.
 VAULT = "nianlun.vault"
 _ASSETS = {"panel.css": "text/css", "panel.js": "text/javascript", "icon.svg": "image/svg+xml"}
+# Each language and a date, as each has tables of its own to load.
+_ANY_QUESTION = "上周五的咖啡 coffee last May"
 _HEADERS = {
     "Content-Security-Policy": (
         "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
@@ -54,6 +57,18 @@ def answer(
     builder = EnvironBuilder(method=method, query_string=target.removeprefix("?"), headers=headers.items(), data=body)
     chunks, status, sent = run_wsgi_app(application(), {**builder.get_environ(), VAULT: vault}, buffered=True)
     return int(status[:3]), dict(sent), b"".join(chunks)
+
+
+def warm(vault: Vault) -> None:
+    """The first page comes first. Nothing is written, and no memory counts as used."""
+    try:
+        answer(vault, "GET", "", {}, b"")
+        vault.serve(lambda call: call.engine.search.find(call.persona, _ANY_QUESTION, Scope(), 1, wait=False))
+        templates = application().jinja_env
+        for name in templates.list_templates():
+            templates.get_template(name)
+    except Exception as error:
+        log_crash("panel.warm", error)
 
 
 def _protect(response: Response) -> Response:

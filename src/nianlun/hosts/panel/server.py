@@ -5,6 +5,7 @@ import signal
 import threading
 import webbrowser
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, nullcontext, suppress
 from socketserver import TCPServer, ThreadingMixIn
 from wsgiref.simple_server import WSGIRequestHandler, WSGIServer
@@ -15,7 +16,7 @@ from werkzeug.utils import redirect
 
 from nianlun.api.vault import Vault
 from nianlun.hosts.chores import Chores
-from nianlun.hosts.panel.app import VAULT, application
+from nianlun.hosts.panel.app import VAULT, application, warm
 from nianlun.model.errors import BadInput
 from nianlun.model.words import say, speaking
 from nianlun.store import places
@@ -89,7 +90,12 @@ def serve_until_stopped(vault: Vault, open_browser: bool, port: int, *, chores: 
         if threading.current_thread() is threading.main_thread():
             # Unwinding as for Ctrl+C closes the vault, and clears the demo's folders.
             signal.signal(signal.SIGTERM, signal.default_int_handler)
-        with suppress(KeyboardInterrupt), Chores(server.vault) if chores else nullcontext():
+        with (
+            ThreadPoolExecutor(1) as background,
+            suppress(KeyboardInterrupt),
+            Chores(server.vault) if chores else nullcontext(),
+        ):
+            background.submit(warm, vault)
             print(server.login_url, say("panel.serving"), sep="\n", flush=True)
             if open_browser:
                 # A text-mode browser would block until it is closed.
