@@ -93,9 +93,9 @@ def test_a_change_that_is_rolled_back_leaves_the_index_as_it_was(vault):
         with call.change("revise") as change:
             change.put(replace(change.get("default", id), text="Likes black coffee"))
             assert call.engine.search.nearest("default", "black coffee", 5) == []
-            raise InterruptedError
+            raise KeyboardInterrupt
 
-    with pytest.raises(InterruptedError):
+    with pytest.raises(KeyboardInterrupt):
         vault.serve(abandoned)
     vault.remember("Plays the oboe")
 
