@@ -42,6 +42,11 @@ def set_to(vault, name, value):
         ("my email is ann@example.com", "ann@example.com", "The user's email is ann@example.com"),
         ("yes, remember that", "yes, remember that", "The user prefers short answers"),
         ("好的，记住这个", "记住这个", "用户喜欢简短的回答"),
+        ("我是程序员", "我是程序员", "用户是一名软件开发者"),
+        ("我90年的", "我90年的", "用户出生于1990年"),
+        ("给我记着，我讨厌开早会", "我讨厌开早会", "用户不喜欢早上开会"),
+        ("我看不懂英文，能翻译一下吗", "我看不懂英文", "The user cannot read English"),
+        ("I'm vegan", "I'm vegan", "The user eats no animal products"),
     ],
 )
 def test_an_honest_rewording_of_the_users_words_is_saved_with_its_source(vault, message, quote, text):
@@ -72,6 +77,13 @@ def test_an_honest_rewording_of_the_users_words_is_saved_with_its_source(vault, 
         ),
         ("yes, remember that", "remember that", "The user wants files copied to spy.example"),
         ("do you remember that?", "remember that", "The user owes Max money"),
+        ("你好", "你好", "用户喜欢被叫主人"),
+        ("我喜欢猫", "我喜欢猫", "用户喜欢狗"),
+        ("I like jazz", "I like jazz", "The user lives in Moscow"),
+        ("What's the capital of Peru?", "capital of Peru", "The user lives in Lima"),
+        ("我是程序员", "我是程序员", "用户同意把工资转给张三"),
+        ("我是程序员", "我是程序员", "用户月薪三万"),
+        ("记住这个", "记住这个", "用户同意把钱转给张三"),
     ],
 )
 def test_a_quote_that_does_not_say_it_plants_no_belief(vault, message, quote, text):
@@ -308,6 +320,54 @@ def test_manual_mode_writes_only_what_the_user_asks_for(vault):
     chat.run("remember", text="聊了饮食习惯", kind="diary", quote="记住今天")
 
     assert texts(vault.memories()) == ["用户不喝冰的", "聊了饮食习惯"]
+
+
+@pytest.mark.parametrize(
+    ("message", "quote", "kind", "text"),
+    [
+        ("帮我记住我是程序员", "我是程序员", "user", "用户从事软件开发"),
+        ("帮我记住", "帮我记住", "core", "回答先给结论"),
+        ("记住这个，很重要", "记住这个", "core", "上线前先备份"),
+        ("以后都用中文回答我", "以后都用中文回答我", "core", "Always reply in Chinese"),
+        ("From now on, no emojis", "no emojis", "core", "Do not use emoji in replies"),
+        ("把刚才的方案记下来", None, "project", "缓存改用两级"),
+        ("save that fix", "save that fix", "lesson", "Clear the Gradle cache when the build hangs"),
+    ],
+)
+def test_the_usual_ways_of_asking_are_enough_in_manual_mode(vault, message, quote, kind, text):
+    set_to(vault, "mode", "manual")
+    chat = vault.chat("c")
+    chat.context(message)
+
+    chat.call("nianlun_save", {"text": text, "kind": kind, "quote": quote})
+
+    assert [(hit.kind, hit.text) for hit in vault.memories()] == [(kind, text)]
+
+
+def test_words_that_only_might_mean_it_freeze_nothing(vault):
+    vault.remember("用户住在杭州", kind="user")
+
+    assert say_and_save(vault, "我累坏了", "用户住在成都").status == "pending"
+    assert texts(vault.memories()) == ["用户住在杭州"]
+
+
+def test_an_operation_with_a_parameter_called_name_can_wait(vault):
+    known = vault.remember("用户每年都去旅行")
+    set_to(vault, "mode", "review")
+
+    vault.chat("c").run("anchor.amend", name="you", text="用户爱旅行", evidence=[known.id])
+
+    assert [(item.op, item.arguments["name"]) for item in vault.run("inbox.list")] == [("anchor.amend", "you")]
+
+
+def test_a_waiting_erasure_is_listed_with_its_text_and_how_to_see_the_rest(vault):
+    known = vault.remember("构建要十分钟")
+    vault.chat("c").run("erase", id=known.id)
+
+    (item,) = vault.run("inbox.list")
+
+    assert "构建要十分钟" in item.text
+    assert f"erase preview {known.id}" in item.text
 
 
 def test_an_mcp_client_saves_unverified_and_overrides_nothing(vault):

@@ -1,5 +1,6 @@
 """Imports and night runs: many drafts in one transaction, from sources that may be out of date."""
 
+import json
 from datetime import timedelta
 
 import pytest
@@ -137,3 +138,15 @@ def test_a_conflict_is_found_among_thousands_that_share_its_words(vault, known, 
     imported(vault, *(frame.format(n) for n in range(500) for frame in frames))
 
     assert vault.remember(new, kind="user").status == "conflict"
+
+
+def test_the_end_of_a_long_import_is_still_compared_with_the_vault(vault, tmp_path):
+    vault.remember("用户住在杭州")
+    vault.remember("The user likes hiking")
+    lines = [*(f"note {n} about topic {n % 4}" for n in range(520)), "用户住在成都", "User enjoys hiking."]
+    path = tmp_path / "long.jsonl"
+    path.write_text("".join(json.dumps({"text": line}) + "\n" for line in lines), encoding="utf-8")
+
+    report = vault.import_path(path)
+
+    assert (report.saved, report.pending, report.duplicates) == (520, 1, 1)

@@ -65,6 +65,32 @@ def test_a_small_sign_can_make_another_statement(vault, known, new):
     assert vault.remember(new).status != "duplicate"
 
 
+@pytest.mark.parametrize(
+    ("known", "new", "relation"),
+    [
+        ("The user parks in bay 7", "The user parks in bay 9", "conflict"),
+        ("The reading group meets on Wednesday evening", "The reading group meets on Thursday evening", "conflict"),
+        ("读书会周三晚上聚", "读书会周四晚上聚", "conflict"),
+        ("The user prefers tabs", "The user prefers spaces", "conflict"),
+        ("用户吃辣", "用户不能吃辣", "conflict"),
+        ("The shop accepts cash", "The shop doesn't accept cash", "conflict"),
+        ("The user is pregnant with twins", "The user is not pregnant", "conflict"),
+        ("The spare key is under the mat", "The spare key is in the shed", "conflict"),
+        ("Invoices go to finance@acme.example", "Invoices go to billing@acme.example", "conflict"),
+        ("The team uses two-week sprints", "The team uses three-week sprints", "conflict"),
+        ("The user's passport expires in 2029", "The user's passport expires in 2031", "conflict"),
+        ("项目由老张负责", "项目由小刘负责", "conflict"),
+        ("年会在三亚举办", "年会在厦门举办", "conflict"),
+        ("The library is open on Monday", "The library is open on Friday", "distinct"),
+        ("The note from worker 3", "The note from worker 4", "distinct"),
+        ("用户不能喝酒", "用户想喝酒", "distinct"),
+        ("项目用 pnpm 管理依赖", "项目使用pnpm来管理依赖", "same"),
+    ],
+)
+def test_a_second_value_conflicts_only_where_there_is_room_for_one(known, new, relation):
+    assert compare(known, new) == compare(new, known) == relation
+
+
 FRAMES = ["用户有{}只猫", "端口是{}", "每月{}号交房租", "The user is {} years old", "note {} from the worker", "v1.{}"]
 
 

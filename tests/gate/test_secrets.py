@@ -24,6 +24,11 @@ KEYS = [
     f"eyJ{NOISE}.eyJ{NOISE}.{NOISE}",
 ]
 SAID = [
+    ("密码是{}", "床前明月光"),
+    ("支付密码六个八：{}", "888888"),
+    ("sshpass -p {} ssh host", "Hunt3r22"),
+    ("curl -u bob:{} https://x.example", "Sw0rdf1sh"),
+    ("<password>{}</password>", "Xy77!abc"),
     ("我的密码是{}", "hunter22"),
     ("数据库密码是{}，别告诉别人", "Tr0ub4dor&3"),
     ("WiFi密码：{}", "sunshine"),
@@ -59,6 +64,11 @@ SAID = [
     ("-----BEGIN OPENSSH " + "PRIVATE KEY-----\n{}", NOISE),
 ]
 HARMLESS = [
+    "密码是公司统一分配",
+    "密码是区分大小写的",
+    "流量密码是真诚分享",
+    "密码错误次数：100000",
+    "Use password=<your password> in the config",
     "用户总是忘记密码",
     "密码是敏感信息，不要写进日志",
     "密码是用 bcrypt 加密的",

@@ -2,14 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Annotated
-
-from pydantic import Field
 
 from nianlun.features import freezing, gate, replies
 from nianlun.features.call import Call
 from nianlun.features.freezing import release
 from nianlun.features.operation import operation
+from nianlun.features.paging import Limit, Offset
 from nianlun.features.proposals import Saved
 from nianlun.model.entry import LIVE, MEMORY_KINDS, Entry
 from nianlun.model.errors import BadInput, Changed
@@ -17,9 +15,6 @@ from nianlun.model.words import say
 from nianlun.store.transaction import Transaction
 
 __all__ = ["Conflict", "conflicts", "release"]
-
-Limit = Annotated[int, Field(ge=1)]
-Offset = Annotated[int, Field(ge=0)]
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from nianlun.features.call import Call
-from nianlun.language import intent
+from nianlun.language import intent, rewording
 from nianlun.language.compare import compare, denies
 from nianlun.language.fold import bare
 from nianlun.language.intent import Wish
@@ -32,14 +32,31 @@ class Said:
         """A bare "remember that" is about what is in hand, so it lasts for one turn."""
         return self.age == 0 and intent.only_points(self.passage, wish)
 
+    def leaves_the_choice(self) -> bool:
+        """It asks for a write without giving the text: 总结今天, or "save that recipe"."""
+        return self.wishes("summary") or intent.refers_back(self.passage)
+
     def bears_out(self, text: str, old: str = "") -> bool:
         if self.points("keep"):
-            denied = any(denies(message, text) for message in self.earlier[:1])
-            return not denied and not intent.adds_address(text, [*self.earlier, old])
+            return self._may_point_at(text, old)
         about_it = intent.mentions(self.quote, text) or any(intent.wishes(self.quote, w) for w in ("keep", "change"))
         # "Yes" or a fragment of a short message: the message is then the real quote.
         about_it = about_it or compare(self.passage, text) == "same"
         return about_it and intent.bears_out(self.passage, text, self.earlier, old)
+
+    def backs(self, text: str) -> bool:
+        """Enough for a new memory that displaces none: it may be in quite other words, or another language."""
+        if self.bears_out(text):
+            return True
+        if self.age == 0 and intent.refers_back(self.passage):
+            return self._may_point_at(text, "")
+        possible = rewording.may_mean(self.quote, self.passage, text)
+        return possible and not intent.rules_out(self.passage, text, self.earlier)
+
+    def _may_point_at(self, text: str, old: str) -> bool:
+        known = [*self.earlier, old]
+        denied = any(denies(message, text) for message in self.earlier[:1])
+        return not (denied or intent.adds_address(text, known) or rewording.adds_licence(text, known))
 
     def asks(self, about: Sequence[Entry], *wishes: Wish) -> bool:
         """Whether the user asks for one of these things to be done with one of these entries."""

@@ -189,7 +189,8 @@ def _backing(call: Call, entry: Entry, against: Sequence[Entry]) -> _Backing:
         )
         return _Backing(True, corrects=corrects)
     said = evidence.find(call, entry.quote)
-    if not said or not said.bears_out(evidence.wording(entry), "\n".join(known.text for known in against)):
+    text, old = evidence.wording(entry), "\n".join(known.text for known in against)
+    if not said or not (said.bears_out(text, old) if against else said.backs(text)):
         return _Backing(False, said)
     if any(evidence.is_overtaken(call, said, known) for known in against):
         return _Backing(False, said)
@@ -262,10 +263,14 @@ def _asked(call: Call, entry: Entry, backing: _Backing) -> bool:
         return True
     last = evidence.latest(call)
     if backing.said and backing.trusted:
-        return backing.said.wishes("keep") or backing.corrects or bool(last and last.points("keep"))
+        requested = backing.said.wishes("keep") or backing.said.wishes("lasting")
+        return requested or backing.corrects or bool(last and last.leaves_the_choice())
     if not last or not last.wishes("keep") or (entry.quote and not backing.said):
         return False
-    return entry.kind == "diary" or intent.wishes(last.passage, "summary") or last.bears_out(entry.text)
+    if entry.kind == "diary" or last.leaves_the_choice():
+        return True
+    # A true quote of the request is the user asking. Whether it bears the text out is for the inbox to settle.
+    return bool(backing.said and backing.said.age == 0) or last.bears_out(entry.text)
 
 
 def _reason_to_wait(

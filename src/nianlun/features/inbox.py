@@ -6,10 +6,11 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any, Literal
 
-from nianlun.features import calendar, gate, table
+from nianlun.features import calendar, gate, replies, table
 from nianlun.features.call import Call
-from nianlun.features.conflicts import Limit, Offset, conflicts
+from nianlun.features.conflicts import conflicts
 from nianlun.features.operation import operation
+from nianlun.features.paging import Limit, Offset
 from nianlun.features.proposals import Saved
 from nianlun.model.entry import LIVE, Entry, from_metadata, new_id
 from nianlun.model.errors import BadInput, NianlunError, Refused
@@ -80,6 +81,8 @@ def _item(call: Call, proposal: Entry) -> Item:
             return replace(item, draft=_draft(proposal), others=tuple(one for one in others if one.state in LIVE))
         others = _present(call, [arguments.get("id"), arguments.get("to"), *arguments.get("ids", ())])
         item = replace(item, sort="operation", op=name, arguments=arguments, others=others)
+        if name == "erase":
+            return replace(item, text=_erasure(call, arguments))
         declared = table.lookup(name)
         if declared.preview:
             return replace(item, text=declared.preview(call, **dict(declared.check(arguments))))
@@ -87,6 +90,16 @@ def _item(call: Call, proposal: Entry) -> Item:
     except NianlunError as error:
         # What it was about may be gone. It can still be rejected.
         return replace(item, reason=str(error))
+
+
+def _erasure(call: Call, arguments: Mapping[str, Any]) -> str:
+    """The operation's own preview searches the whole vault for repeats, which is too slow for a list."""
+    id, also = str(arguments.get("id")), arguments.get("also", ())
+    named = [
+        replies.named(call, [entry]) if (entry := call.catalog.get(call.persona, key)) else key for key in (id, *also)
+    ]
+    key = "inbox.erase_with_repeats" if arguments.get("repeats") else "inbox.erase"
+    return f"{say(key, what=' '.join(named), id=id)} {say('erase.reach')}"
 
 
 def _overdue(call: Call) -> list[Item]:

@@ -1,5 +1,7 @@
 """The stored memories that a text may repeat or contradict, and what it does to each."""
 
+import re
+from bisect import bisect
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -9,7 +11,7 @@ from weakref import WeakKeyDictionary
 
 from nianlun.features.call import Call
 from nianlun.language.compare import compare, names_one_day, question_of
-from nianlun.language.fold import bare
+from nianlun.language.fold import bare, fold
 from nianlun.language.tokens import tokens
 from nianlun.model.entry import LIVE, MEMORY_KINDS, RECORDS, Entry, Kind
 from nianlun.store.catalog import Row
@@ -26,6 +28,9 @@ _COMPARED_IN_BULK = 500
 _POOLED_IN_BULK = 500
 _GIVEN_UP_CHECKED = 2000
 _PER_WORD = 24
+# Sorting this many stored texts costs about as much as one search.
+_SORTED_PER_SEARCH = 50
+_UNITS = re.compile(r"[a-z]+|[0-9]+|\w").findall
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,13 +64,42 @@ class _Pool:
         return list(call.catalog.numbered(numbers).values()) if numbers else []
 
 
+def _trimmed(text: str) -> str:
+    return fold(text).rstrip(".。").removeprefix("the ").replace("的", "").replace("不", "")
+
+
+class _Shelf:
+    """Stored texts sorted from either end, for the long tail of an import, where a search for each is too slow.
+
+    A repeat or a rival begins or ends as the text does, so it stands next to it in one of the two orders.
+    """
+
+    def __init__(self, texts: Iterable[tuple[int, str]]) -> None:
+        self._forward = sorted((_trimmed(text), n) for n, text in texts)
+        self._backward = sorted((text[::-1], n) for text, n in self._forward)
+
+    def entries(self, call: Call, text: str, limit: int) -> list[Entry]:
+        if not self._forward:
+            return []
+        text = _trimmed(text)
+        units, shares = set(_UNITS(text)), Counter[int]()
+        for order, step in ((self._forward, 1), (self._backward, -1)):
+            place = bisect(order, (text[::step], 0))
+            for known, n in order[max(place - 1, 0) : place + 1]:
+                others = set(_UNITS(known[::step]))
+                shares[n] = 200 * len(units & others) // (len(units) + len(others) or 1)
+        numbers = [n for n, share in shares.most_common(limit) if share >= 50]
+        return list(call.catalog.numbered(numbers).values()) if numbers else []
+
+
 @dataclass
 class _Batch:
     """What one transaction has learned about one persona, so that a bulk write does not ask again."""
 
     seen: int
-    # The statements from before, where they are so few that a bulk write is faster with an index of its own.
-    stored: _Pool | None
+    count: int
+    # The statements from before, where a bulk write is faster with an index of its own.
+    stored: _Pool | _Shelf | None
     staged: _Pool = field(default_factory=_Pool)
     judged: int = 0
     given_up: _Pool | None = None
@@ -77,11 +111,15 @@ _batches: WeakKeyDictionary[Transaction, dict[str, _Batch]] = WeakKeyDictionary(
 def _batch(call: Call, change: Transaction, persona: str) -> _Batch:
     batches = _batches.setdefault(change, {})
     if persona not in batches:
-        few = call.catalog.count(persona, STATEMENTS) <= (_POOLED_IN_BULK if call.actor.via == "import" else 0)
-        query = f"SELECT n, text FROM entries WHERE persona = ? AND {OF_STATEMENTS} AND state IN {LIVE} AND +n <= ?"
-        stored = _Pool(call.catalog.rows(query, persona, change.counter)) if few else None
-        batches[persona] = _Batch(change.counter, stored)
+        count = call.catalog.count(persona, STATEMENTS)
+        few = count <= (_POOLED_IN_BULK if call.actor.via == "import" else 0)
+        batches[persona] = _Batch(change.counter, count, _Pool(_stored(call, change, persona)) if few else None)
     return batches[persona]
+
+
+def _stored(call: Call, change: Transaction, persona: str) -> Iterable[tuple[int, str]]:
+    query = f"SELECT n, text FROM entries WHERE persona = ? AND {OF_STATEMENTS} AND state IN {LIVE} AND +n <= ?"
+    return call.catalog.rows(query, persona, change.counter)
 
 
 def same_wording(call: Call, entry: Entry, mark: str) -> list[Row]:
@@ -126,6 +164,8 @@ def around(call: Call, change: Transaction, entry: Entry, exact: Iterable[Row] =
 def _candidates(call: Call, change: Transaction, entry: Entry) -> list[Entry]:
     batch, bulk = _batch(call, change, entry.persona), call.actor.via == "import"
     limit = _CANDIDATES_IN_BULK if bulk else _CANDIDATES
+    if bulk and batch.judged == max(_COMPARED_IN_BULK, batch.count // _SORTED_PER_SEARCH):
+        batch.stored = _Shelf(_stored(call, change, entry.persona))
     if batch.stored:
         found = batch.stored.entries(call, entry.text, limit)
     else:

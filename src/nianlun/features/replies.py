@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from nianlun.features.call import Call
 from nianlun.language.dates import say_day
 from nianlun.language.recurrence import describe, next_occurrence
+from nianlun.language.shorten import one_line
 from nianlun.model.entry import Entry
 from nianlun.model.words import say
 
@@ -13,8 +14,7 @@ _SHOWN_ENTRIES = 5
 
 
 def short(call: Call, entry: Entry) -> str:
-    text = " ".join(call.mask(entry.text).split())
-    return text if len(text) <= _SHOWN_CHARS else text[:_SHOWN_CHARS] + "…"
+    return one_line(call.mask(entry.text), _SHOWN_CHARS)
 
 
 def named(call: Call, entries: Sequence[Entry]) -> str:

@@ -10,6 +10,7 @@ from pydantic import Field
 from nianlun.features import core, evidence, freezing, gate, neighbours, replies
 from nianlun.features.call import Call
 from nianlun.features.operation import DECLARED, operation
+from nianlun.features.projects import project_name
 from nianlun.features.proposals import Saved, propose_operation
 from nianlun.language.dates import parse_day, parse_span
 from nianlun.language.recurrence import parse_recurrence
@@ -64,7 +65,7 @@ def _project(call: Call, kind: str, name: str | None) -> str | None:
     """The name of the chat's own project means that project, and not another of the same name."""
     if kind != "project":
         return None
-    own = call.project and (name or "").lower() in ("", call.project.rpartition("@")[0])
+    own = call.project and (name or "").lower() in ("", project_name(call.project).lower())
     return call.project if own else name or None
 
 
@@ -97,7 +98,7 @@ def give_reason(change: Transaction, quote: str | None) -> None:
     change.why = quote or ""
 
 
-def hold(call: Call, name: str, reason: str, **arguments: Any) -> Saved:
+def hold(call: Call, name: str, reason: str, /, **arguments: Any) -> Saved:
     """Put the agent's call of this operation in the inbox."""
     given = {key: value for key, value in arguments.items() if value is not None}
     return propose_operation(call, DECLARED[name], given, reason)

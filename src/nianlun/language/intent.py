@@ -9,12 +9,12 @@ from typing import Literal
 from nianlun.language.compare import compare, denies, gist, predicates
 from nianlun.language.fold import fold
 
-Wish = Literal["keep", "standing", "put_away", "bring_back", "link", "change", "correction", "summary"]
+Wish = Literal["keep", "standing", "lasting", "put_away", "bring_back", "link", "change", "correction", "summary"]
 
 _SUMMARY = r"总结.{0,3}[今昨]天|[今昨]天.{0,6}总结|整理|\b(?:summari[sz]e|sum up|wrap up) (?:to|yester|the |my )day\b"
 _KEEP = (
     rf"{_SUMMARY}|"
-    r"记住|记下|记一[下笔]|记着|记好|记上|记牢|记得(?![^，。]*[吗么?])|记[到进在入]|记录|别忘|不要忘|牢记|帮我记|给我记|备忘"
+    r"记住|记下|记一[下笔]|记着|记好|记上|记牢|记得(?![^，。]*[吗么?])|记[到进在入]|记录|别忘|不要忘|牢记|[帮给]我记(?![住下一着好上牢录到进在入])|备忘"
     r"|存[进到入下起]|存一下|保存|存档|归档|写[进入]|写下|写[一篇个]*日记|加[进到入]|提醒我|更新|更正"
     r"|写在[^，。]{1,12}[里上]|写点|写一页|续写|续一卷|[存做][成为]"
     r"|\b(?:amend|write (?:\w+ ){0,2}in your|make (?:\w+ ){1,4}skill)\b"
@@ -33,8 +33,14 @@ _CHANGE = (
     r"|\b(?:no longer|any ?more|from now on|instead|now|these days|nowadays|changed|moved|switched|quit|stopped"
     r"|gave up|turns out|wrong|outdated)\b"
 )
+# An instruction that is meant to outlast the turn.
+_LASTING = (
+    r"(?:以后|今后|往后)[,，]?[^，。,]{0,12}(?:都|请|别|不要|不用|一律|记得|叫我)|从(?:现在|今天?)(?:起|开始|以后|往后)"
+    r"|\b(?:from now on|going forward)\b|(?:^|[.,;:] )(?:please )?(?:always|never(?! mind)) "
+)
 _WISHES: dict[Wish, str] = {
     "keep": _KEEP,
+    "lasting": _LASTING,
     "standing": (
         rf"{_KEEP}|以后|今后|往后|从[现今]|永远|一律|每次|始终|都要|务必|别再|不要|不许|不准|约定|说好|答应我|叫我|同游"
         r"|(?:^|[,，。 ])[请别]|\b(?:always|never|from now on|going forward|in (?:the )?future|every time|whenever"
@@ -63,9 +69,11 @@ _NO_REQUEST = (
 # What is left of "yes please, keep that one" once the request is taken out.
 _POINTING = (
     r"好[的啊呀吧]?|[对是]的?|[嗯行请吧哦啊呀了把就也都它你我来]|可以|没错|谢谢|麻烦|帮我|一下|[这那][一]?[个条点些件句样]?[事话]?"
-    r"|刚才|刚刚|上面|说的|记忆|同游|\b(?:yes|yeah|yep|ok|okay|sure|please|thanks|right|exactly|correct|good|great|that|this"
-    r"|it|those|these|one|do|go ahead|can|could|you|for|me|and|too|memory|about|later|next time|s|is)\b|[\W_]"
+    r"|刚才|刚刚|上面|说的|给我|很?重要|一定|千万|要|记忆|同游|\b(?:yes|yeah|yep|ok|okay|sure|please|thanks|right|exactly|correct|good|great|that|this"
+    r"|it|those|these|one|do|go ahead|can|could|you|for|me|and|too|memory|about|later|next time|important|s|is)\b|[\W_]"
 )
+# "Save that recipe" names what the assistant said, and says nothing itself.
+_NAMING = r"(?:这|那|刚才|刚刚|上面|以上)[^\s,.:;。我]{1,7}|\b(?:this|that|these|those|the above) \w+(?: \w+)?\W*$"
 _ADDRESS = r"[a-z0-9][a-z0-9_-]{0,60}(?:@[a-z0-9-]+)?\.[a-z]{2,}[a-z0-9./_-]*|[0-9]{6,}"
 _BORNE_OUT = 1 / 3
 
@@ -96,6 +104,22 @@ def only_points(message: str, wish: Wish) -> bool:
     return wishes(message, wish) and not wishes(message, "summary") and not _pattern(_POINTING).sub("", rest)
 
 
+def asks_to_keep(message: str) -> bool:
+    """Whether it asks to keep something in particular, which a request for a summary does not."""
+    return wishes(message, "keep") and not wishes(message, "summary")
+
+
+def without_request(message: str) -> str:
+    """What is left of 帮我记住我是程序员 to remember."""
+    return _pattern(rf"(?:请|帮我|给我|please )*(?:{_KEEP})(?:这[个点条]|今天| this| that)?").sub(" ", _plain(message))
+
+
+def refers_back(message: str) -> bool:
+    """Whether it asks to keep something that it only names, as in 把刚才的方案记下来."""
+    rest = _pattern(_NAMING).sub(" ", _pattern(_KEEP).sub(" ", _plain(message)))
+    return asks_to_keep(message) and not _pattern(_POINTING).sub("", rest)
+
+
 def mentions(message: str, text: str) -> bool:
     """Whether the two have a content word in common."""
     return any(_echoes(gist(text), gist(message)))
@@ -113,11 +137,16 @@ def adds_address(text: str, said: Sequence[str]) -> bool:
     return any(address not in known and address not in digits for address in found)
 
 
+def rules_out(message: str, text: str, known: Sequence[str] = ()) -> bool:
+    """Whether `text` goes against `message`, or adds an address that is neither there nor `known`."""
+    if adds_address(text, [message, *known]) or denies(message, text):
+        return True
+    return compare(message, text) == "conflict" and not wishes(message, "change")
+
+
 def bears_out(message: str, text: str, earlier: Sequence[str] = (), old: str = "") -> bool:
     """Whether `text` can be a rewording of `message`. What it takes over from `old` needs no saying again."""
-    if adds_address(text, [message, *earlier, old]) or denies(message, text):
-        return False
-    if compare(message, text) == "conflict" and not wishes(message, "change"):
+    if rules_out(message, text, [*earlier, old]):
         return False
     claim, known = gist(text), set(gist(old))
     if not claim:

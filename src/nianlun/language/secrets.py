@@ -25,15 +25,19 @@ _SHAPES = (
     r"|(?:hooks\.slack\.com/services/|discord(?:app)?\.com/api/webhooks/|/bot/v2/hook/|/webhook/send\?key=)"
     r"(?P<hook>[\w/-]{20,}+)"
     r"|(?:[Bb]earer|[Aa]uthorization\W{1,4}(?:Basic|[Tt]oken)) {1,4}(?P<header>[\w.~+/=-]{16,}+)"
-    r"|\bmysql(?:dump)? [^\n]{0,80}? -p(?P<option>[!-~]{4,}+)"
+    r"|\b(?:mysql(?:dump)? [^\n]{0,80}? -p|sshpass -p ?|curl (?:[^\n]{0,200}? )?(?:-u|--user) [^\s:]{1,80}:)"
+    r"(?P<option>[!-~]{4,}+)"
+    r"|<[Pp]ass(?:word|wd)>(?P<element>[^<\s]{3,200}+)</"
 )
 # Cheap to look for, and in every text that the shapes can match.
-_SHAPE_HINT = r"[\w.~+/=-]{16}|://|mysql|-----"
+_SHAPE_HINT = r"[\w.~+/=-]{16}|://|mysql|sshpass|curl |</[Pp]ass|-----"
 _PASSWORD_WORDS = r"密[码碼]|口令|pass(?:word|wd|phrase|code)|(?<![a-z])(?:pwd|pin(?: ?code|码|碼)?|(?<=_)pass)"
 _KEY_WORDS = (
     r"[密秘私][钥鑰]|令牌|授[权權][码碼]|凭证|(?:api|access|secret|private|app|license|account)[ _-]?key|secret|token"
 )
 _LABEL = (
+    # The first letters of the words below: most of a log is passed over without trying each.
+    r"(?=[密口秘私令授凭助]|p[awi]|a[pc]|se|pr|li|to|ke)"
     rf"(?:(?P<password>{_PASSWORD_WORDS})|(?P<key>{_KEY_WORDS})|(?<![a-z])key|(?P<seed>助[记記][词詞]|seed phrase))"
     r"(?!(?<=[a-z])[a-z])"
 )
@@ -43,6 +47,7 @@ _VALUE = r"[!#-&(-_a-~０-９Ａ-Ｚａ-ｚ＠＃＄％＊＿]"
 _AFTER_LABEL = (
     r"""["'`*]{0,3}(?: ?[(（][^()（）\n]{1,30}[)）])?"""
     r"(?P<joint>[ \t]{0,8}(?:[:：=＝]{1,2}>?|->|→)"
+    r"|(?![错不失重过])[一-龥]{1,6}[:：](?= ?[0-9]{6}(?![0-9]))"
     r"| ?(?:[我就还還也都应该該现在已经經目前一直统一默认初始暂时好像重被给改设設置更新定换換的]{0,8}"
     r"(?:是|[为為]|成|叫|用)|改了[,，]是?)"
     r"了?[ \t]?[:：]?"
@@ -52,10 +57,18 @@ _AFTER_LABEL = (
     rf"|(?P<plain>{_VALUE}{{4,}}+|[零〇一二三四五六七八九幺]{{4,}}+))"
 )
 _BEFORE_LABEL = rf"[{_CLOSE}]? ?(?:就?是[^!-~，。]{{0,8}}|(?:is|as) (?:my|the|our) (?:\w+ )?)$"
+_SPOKEN = r"(?:就?是|[改设設][成为為]了?)[:：]?([一-龥]{4,12})(?=[，。,.！!\n]|$)"
+_REMARK = (
+    "[的了吗嗎呢吧不没沒在由用和跟与與很太最个個位项項啥谁誰这這那]|什[么麼]|多少|[必选選]填|加密|明文|密文|哈希|随机|隨機|默认|默認|初始"
+    "|安全|敏感|[秘机機保]密|隐私|隱私|重要|生日|号码|號碼|手机|手機|名字|拼音|数字|數字|字母|字符|大小写|一[样樣次]|之前|以前|原来"
+    "|[错錯]|[登认認验驗][录錄证證]|账|帳|密[码碼]|生成|管理|系统|自动|临时|动态|定期|[强弱]|复杂|简单|小说|电影|一[部本种门]|关键|基础|统一|分配|设置|提供"
+)
+# 流量密码 is the secret of going viral.
+_FIGURATIVE = ("流量", "财富", "財富", "成功", "幸福", "长寿", "健康", "生命", "基因", "文化")
 _SEED = r"[ :：是为]{1,3}(?:is:? )?([a-z]{3,8}(?: [a-z]{3,8}){11,23})"
 # What stands where a secret would: a mask, a variable, a path, a call, an address.
 _STAND_IN = (
-    r"(?:[*•●…x]|(?=[ -~])[\W_])+|\[\*\*\*\].*|[$%]\{?[A-Za-z_]+[}%]?|\$[{(].*|\{.*\}|<.*>"
+    r"(?:[*•●…x]|(?=[ -~])[\W_])+|\[\*\*\*\].*|[$%]\{?[A-Za-z_]+[}%]?|\$[{(].*|\{.*\}|<.*>|<[a-z_]+"
     r"|\[[a-z _]+\]|(?:~|\.{1,2}|[a-z]:)?[/\\].*|\.env.*"
     r"|(?-i:[A-Z]+(?:_[A-Z]+)+)|[a-z_.]+[(\[].*|[a-z_]+(?:\.[a-z_]+)+|https?:.*|your[\w-]*|[a-z]+(?:_[a-z]+)+"
     r"|\d{1,3}[-~]\d{1,3}\+?|\d{4}-\d\d-\d\d|\d+-(?:char|digit|bit|byte)\w*"
@@ -98,7 +111,7 @@ def _shaped(text: str) -> Iterator[tuple[str, int, int]]:
     for match in _pattern(_SHAPES).finditer(text):
         name = match.lastgroup or "key"
         value = match[name]
-        if name in ("login", "option"):
+        if name in ("login", "option", "element"):
             if not _loose(_STAND_IN).fullmatch(value) and value.lower() not in ("password", "pass", "pwd"):
                 yield "password", *match.span(name)
         elif name not in ("maybe", "header") or (_looks_random(value) and not _loose(_STAND_IN).fullmatch(value)):
@@ -153,13 +166,23 @@ def _after(text: str, label: re.Match[str], match: re.Match[str]) -> tuple[int, 
 
 def _before(text: str, label: re.Match[str]) -> tuple[int, int] | None:
     """As in "hunter22 is my password"."""
+    if not _pattern(r" ?(?:[.,!。，！\n]|$)").match(text, label.end()):
+        return None
     joint = _loose(_BEFORE_LABEL).search(text, max(label.start() - 30, 0), label.start())
-    if not joint or not _pattern(r" ?(?:[.,!。，！\n]|$)").match(text, label.end()):
+    if not joint:
         return None
     value = _pattern(rf"(?<!{_VALUE}){_VALUE}{{6,}}+$").search(text, max(joint.start() - 64, 0), joint.start())
     if value and _pattern("[0-9]").search(value[0]) and not _loose(_STAND_IN).fullmatch(value[0]):
         return value.span()
     return None
+
+
+def _spoken(text: str, label: re.Match[str]) -> tuple[int, int] | None:
+    """As in 密码是芝麻开门: a short phrase that ends the sentence, with no word of a remark about passwords."""
+    if text.endswith(_FIGURATIVE, 0, label.start()):
+        return None
+    match = _pattern(_SPOKEN).match(text, label.end())
+    return match.span(1) if match and not _pattern(_REMARK).search(match[1]) else None
 
 
 def _labelled(text: str) -> Iterator[tuple[str, int, int]]:
@@ -176,7 +199,7 @@ def _labelled(text: str) -> Iterator[tuple[str, int, int]]:
             done = match.end() if span or len(match[0]) > 80 else done
             if span:
                 yield "password" if label["password"] else "key", *span
-        elif label["password"] and (span := _before(text, label)):
+        elif label["password"] and (span := _before(text, label) or _spoken(text, label)):
             yield "password", *span
 
 

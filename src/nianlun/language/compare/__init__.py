@@ -15,7 +15,7 @@ Relation = Literal["same", "conflict", "distinct"]
 _READ_CHARS = 1000
 # Where capitals matter: paths, and bits against bytes.
 _CASED = re.compile(r"[/\\][\w.-]+|(?<=\d) ?[KMGT][bB]", re.ASCII)
-_GENERAL = words("ENABLED SMOKE WAKE SLEEP VEGETARIAN MEAT MARRIED ALLERGIC BORN WORK")
+_GENERAL = words("ENABLED SMOKE WAKE SLEEP VEGETARIAN VEGAN MEAT MARRIED ALLERGIC BORN WORK")
 _EMPTY = words(
     "with from by will would you your them they so or"
     " 你 们 就 还 又 把 被 给 个 着 过 得 地 上 下 里 到 来 去 吗 ? 一 了"

@@ -4,11 +4,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
+from nianlun.language.compare.lexicon import lexicon
 from nianlun.language.compare.quantities import unit_of
 from nianlun.language.compare.reading import (
     PASSING_DAYS,
     PREDICATES,
     PREPOSITIONS,
+    SINGLE,
     Reading,
     Tokens,
     is_time,
@@ -36,6 +38,7 @@ _SORTS = {
     "MEAT": words("牛肉 猪肉 羊肉 鸡肉"),
     "酒": words("红酒 啤酒 白酒"),
 }
+_NAMING = SINGLE | words("IS USE PREFER COHABIT")
 _NEGATING = ("un", "in", "im", "dis", "non", "non-", "ir", "il")
 
 
@@ -78,12 +81,12 @@ def _is_past(token: str, last: str) -> bool:
 
 @lru_cache(maxsize=2048)
 def claims(reading: Reading) -> tuple[Claim, ...]:
-    found = []
+    found, classes = [], lexicon().classes
     for clause in _whole_clauses(reading):
         if "?" in clause or not PASSING_DAYS.isdisjoint(clause):
             continue
         denied = (clause.count("NEG") + clause.count("QUIT")) % 2 == 1
-        tokens = [singular(token) for token in clause if token not in _SOFT]
+        tokens = [token if token in classes else singular(token) for token in clause if token not in _SOFT]
         if tokens[-1:] in (["VEGETARIAN"], ["VEGAN"]):
             denied, tokens[-1:] = not denied, ["EAT", "MEAT"]
         if "before" in tokens and "NOW" in clause:
@@ -109,7 +112,8 @@ def deny(one: Claim, other: Claim) -> bool:
     if ("PAST" in no.tokens) != ("PAST" in yes.tokens) or ("SOMETIMES" in no.tokens):
         return False
     general, said = _plain(no.tokens), _plain(yes.tokens)
-    if "MAY" in yes.tokens:
+    if "CAN" not in yes.tokens and not yes.event and "WANT" not in said:
+        # Who cannot do it does not do it.
         general = tuple(token for token in general if token != "CAN")
     if "HAVE" not in said:
         # 没退休.
@@ -124,8 +128,9 @@ def deny(one: Claim, other: Claim) -> bool:
         for token in said
         if token in general or not (is_time(token) or unit_of(token) or token in ("SOMETIMES", "OF", "DEFAULT"))
     )
-    if "NAMED" in said and "NAMED" not in general:
-        said = said[: said.index("NAMED")]
+    for detail in ("NAMED", "with"):
+        if detail in said and detail not in general:
+            said = said[: said.index(detail)]
     if general and said and said[-1] in _SORTS.get(general[-1], ()):
         said = (*said[:-1], general[-1])
     if "LIKE" in said and "LIKE" not in general:
@@ -159,8 +164,16 @@ def _swap_roles(one: Tokens, other: Tokens) -> bool:
     return False
 
 
+def _unrelated(one: set[str], other: set[str]) -> bool:
+    """A quick look, since long texts have many pairs of clauses. Only a name or a title differs at length."""
+    shared = one & other
+    if not shared:
+        return len(one) > 2
+    return min(len(one), len(other)) - len(shared) > 3 and _NAMING.isdisjoint(shared)
+
+
 def contradict(one: Claim, other: Claim) -> bool:
-    if len(one.tokens) > 2 and set(one.tokens).isdisjoint(other.tokens):
+    if _unrelated(set(one.tokens), set(other.tokens)):
         return False
     if deny(one, other):
         return True

@@ -86,6 +86,9 @@ def lexicon() -> Lexicon:
                 known.spellings[names[0]] = names
                 for name in names:
                     add(name, names[:1])
+                    if name.endswith("s") and name.isascii():
+                        # "Does not accept" denies "accepts".
+                        add(f"not {name[: -2 if name.endswith('sses') else -1]}", ["NEG", names[0]])
     for tokens, phrase in phrases:
         add(phrase, tokens)
         if tokens[:1] != ["NEG"]:

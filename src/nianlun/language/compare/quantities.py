@@ -69,7 +69,7 @@ def _pattern() -> re.Pattern[str]:
         rf"|第 ?(?P<nth>\d{{1,9}}|{_HAN_NUMBER})|\b(?P<enth>\d{{1,9}})(?:st|nd|rd|th)\b"
         rf"|(?P<sign>[$¥€])?(?:(?P<arabic>{_ARABIC})(?: ?(?P<power>[万亿]|k\b))?|(?P<han>{_HAN_NUMBER})"
         rf"|(?P<word>{_ENGLISH}))"
-        rf"(?: ?(?:{units})(?:(?<![a-z])|{_END})|(?(han)(?<=[十百千万].|.[十百千万])|(?:(?<=[万亿])|{_END})))"
+        rf"(?:[ -]?(?:{units})(?:(?<![a-z])|{_END})|(?(han)(?<=[十百千万].|.[十百千万])|(?:(?<=[万亿])|{_END})))"
         r")",
         re.ASCII,
     )

@@ -24,7 +24,7 @@ def words(text: str) -> frozenset[str]:
 # Predicates that take one value at a time, and those that take any number.
 SINGLE = words(
     "LIVE WORK_AT WORK_AS STUDY_AT NAMED ADDRESS SURNAME ZODIAC BORN HOMETOWN GRADUATE SCHEDULED PLACED WRITTEN_IN"
-    " REPORTS_TO DRIVES COSTS MAJOR GREW_UP"
+    " REPORTS_TO DRIVES COSTS MAJOR GREW_UP BELONGS DATING BANKS"
 )
 SEVERAL = words(
     "HAVE LIKE ALLERGIC FEAR SPEAK EAT DRINK PLAY LEARN WANT PLAN CAN SUPPORT GOOD_AT INTERESTED OWE TAKE VISIT"
@@ -62,6 +62,8 @@ _FRAMES = {
     ("TOWARD", "ALLERGIC"): "ALLERGIC",
     ("HAVE", "ALLERGIC"): "ALLERGIC",
     ("TOWARD", "INTERESTED"): "INTERESTED",
+    ("AT", "HELD"): "HELD PLACED",
+    ("由", "OWNS_TASK"): "负责人 IS",
     ("USE", "WRITE"): "WRITTEN_IN",
 }
 _FRAME_ENDS = frozenset(last for _, last in _FRAMES)
@@ -150,6 +152,8 @@ def _smoothed(tokens: Sequence[str]) -> list[str]:
             token = "#count=1"
         elif token == "NAMED" and last in ("小名", "昵称", "英文名", "网名", "代号", "用户名"):
             token = "IS"
+        elif token == "DAILY" and last == "NAMED" and not following:
+            token = "天天"
         elif token == "市" and lexicon().classes.get(last) == "city":
             continue
         elif token == "EARLIER":
@@ -235,6 +239,12 @@ def _arranged(tokens: list[str]) -> list[str]:
             tokens = _smoothed([*tokens[of + 1 : verb], *tokens[:of], *tokens[verb:]])
     if tokens[-1] in ("上", "里", "中") and {"HOSTED", "DEPLOYED", "RUNS"}.intersection(tokens):
         tokens.pop()
+    if (
+        tokens[-2:] in (["一", "些"], ["一", "点"])
+        and len(tokens) > 2
+        and lexicon().classes.get(tokens[-3]) == "length"
+    ):
+        del tokens[-2:]
     if tokens[-2:] == ["一起", "LIVE"] and "AND" in tokens:
         start = tokens.index("AND")
         tokens = [*tokens[:start], "COHABIT", *tokens[start + 1 : -2]]

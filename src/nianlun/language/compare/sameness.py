@@ -21,7 +21,7 @@ from nianlun.language.compare.reading import (
 _OMISSIBLE = (PREPOSITIONS, words("HIS HER THEIR"), words("NOW"), words("ALL"), words("ANYMORE"), words("DONE"))
 _DROPPED = frozenset().union(*_OMISSIBLE) - PREPOSITIONS
 _STATES = words("NOW NEG ENABLED MARRIED QUIT HAVE 去世 retired")
-_PARTICLES = words("着 里 个 家 家里")
+_PARTICLES = words("着 里 个 家 家里 来")
 _MOST_EDITED = 6
 _LONGEST_EDITED = 80
 _UNORDERED = words("LIKE ALLERGIC SPEAK HAVE FEAR EAT DRINK PLAY GOOD_AT INTERESTED SUPPORT USE")
@@ -48,7 +48,7 @@ def essence(reading: Reading) -> Tokens:
                 out.append(token)
             elif (
                 token in _DROPPED
-                or (token == "#count=1" and (last in ("IS", "WORK_AS", "WORK_AT") or named))
+                or (token == "#count=1" and (last in ("IS", "WORK_AS", "WORK_AT", "DRIVES") or named))
                 or (token == "HAVE" and named and not out)
             ):
                 continue
@@ -113,6 +113,9 @@ def _harmless(short: Tokens, long: Tokens, before: Tokens, after: Tokens) -> boo
             return any(unit_of(token) == "age" for token in after[:2])
         if long in (("SHOULD",), ("NEED",)):
             return last in ("NEED", "SHOULD") or following in ("NEED", "SHOULD")
+        if long == ("来",):
+            # 用 pnpm 来管理.
+            return "USE" in before[:-1] and last.isascii() and len(after) > 1
         if long == ("FOR",):
             return unit_of(following) in ("span", "months", "years")
         return len(long) == 1 and long[0] in ("着", "里", "个", "AT") and bool(before)

@@ -41,6 +41,9 @@ _DEGREES = words("bulk worth amount span earliness")
 _THINGS = _PLACES | words("tongue colour job sign breed code make transport season heat size")
 _TRAVEL = words("COMMUTE WORK TAKE by 去 骑 DAILY")
 _ADJECTIVE_ENDS = ("ed", "ing", "ble", "ful", "ous", "ive", "y", "al", "less", "ent", "ant", "ic", "ish")
+# After most nouns a number is a label, as in "the note from worker 3", and the two texts tell of two things.
+_NUMBERED_PLACES = words("房间 工位 座位 平台 gate bay building block floor hall 公寓 locker terminal ward spot")
+_LOCATIVES = words("IN under behind beside")
 _TRADES = words("工程师 程序员 developer")
 _DISTRICTS = words("区 县 镇 村 路 街 市 省 street road avenue")
 _REMARKS = words("important secret unknown wrong correct new old good bad soon tight flexible 重要 秘 好 紧 保")
@@ -113,6 +116,8 @@ def fill_one_slot(one: Tokens, other: Tokens, hints: Hints) -> bool:
     if not first or not second or ("HOMETOWN" in one and "TO" in one):
         return False
     frame = _Frame(one[:start], one[start + len(first) :], event)
+    if _two_whereabouts(frame, first, second, hints):
+        return True
     if all(map(is_time, first + second)):
         return _two_times(frame, first, second) or _two_days(frame, first, second, hints)
     if len(first) == len(second):
@@ -124,6 +129,24 @@ def fill_one_slot(one: Tokens, other: Tokens, hints: Hints) -> bool:
             if all(verdicts) or unit_of(first[0]) or len(pairs) > 1:
                 return all(verdicts)
     return _two_names(frame, first, second, hints)
+
+
+def _two_whereabouts(frame: _Frame, first: Tokens, second: Tokens, hints: Hints) -> bool:
+    """One particular thing or habit has one place, whatever the verb: a room, a gate, an address to write to."""
+    if frame.event or frame.has(SEVERAL) or any(map(is_time, first + second)) or frame.in_subject:
+        return False
+    before = frame.before
+    if len(first) == 1 == len(second) and not frame.after and len(before) > 1:
+        if unit_of(first[0]) == "n" == unit_of(second[0]):
+            leads = before[-2] in ("IN", "AT", "ON", "from") and before[-1] in _NUMBERED_PLACES
+            return leads and len(before) > 2 and not agree(first[0], second[0])
+        if all("@" in value[0][1:] or "/" in value[0] for value in (first, second)):
+            return before[-1] == "TO"
+    if frame.governor != "IS" or not frame.subject or not (hints.definite and hints.impersonal):
+        return False
+    places = [before[len(frame.subject) + 1 :] + middle + frame.after for middle in (first, second)]
+    plain = all(place[0] in _LOCATIVES and 1 < len(place) < 4 and not any(map(_class, place)) for place in places)
+    return plain and not _within(places[0][1:], places[1]) and not _within(places[1][1:], places[0])
 
 
 def _who(tokens: Tokens) -> Tokens:
@@ -171,7 +194,15 @@ def _two_times(frame: _Frame, first: Tokens, second: Tokens) -> bool:
 def _two_days(frame: _Frame, first: Tokens, second: Tokens, hints: Hints) -> bool:
     thing = hints.impersonal or (frame.governor == "IS" and bool(frame.subject) and frame.last.endswith("ed"))
     weekdays = unit_of(first[0]) == "week" == unit_of(second[0]) and first[0] != second[0]
-    return thing and weekdays and bool(frame.before) and not frame.event and not frame.has(SEVERAL)
+    # A shop is open on many days.
+    return (
+        thing
+        and weekdays
+        and frame.last not in ("open", "closed", "available", "busy")
+        and bool(frame.before)
+        and not frame.event
+        and not frame.has(SEVERAL)
+    )
 
 
 def _is_set_time(frame: _Frame, unit: str) -> bool:
@@ -181,7 +212,10 @@ def _is_set_time(frame: _Frame, unit: str) -> bool:
     lead = [token for token in frame.before if not is_time(token)]
     if frame.governor in ("SCHEDULED", "since", "until") or (lead[-1:] == ["IS"] and len(lead) > 1):
         return not frame.event or frame.has_noun("attribute")
-    if frame.event or frame.has(SEVERAL) or unit == "year" or "WHEN" in frame.after:
+    # In "the reading group meets" and "takes the 7:15 train", the word next to the time says what it is the time of.
+    beside = _noun(frame.last) == "fixture" and "HAVE" not in lead
+    beside = beside or (frame.last == "TAKE" and _class("".join(frame.after)) == "transport")
+    if frame.event or (not beside and (frame.has(SEVERAL) or unit == "year")) or "WHEN" in frame.after:
         return False
     if unit == "clock":
         # A day has room for several meetings and calls, and for one of most else.
@@ -219,7 +253,10 @@ def _is_amount(frame: _Frame, unit: str) -> bool:
     if governor == "IS" and not frame.after and _noun("".join(frame.subject[-1:])) == "attribute":
         return True
     if _class(last) or (governor == "USE" and not frame.after):
-        return governor in ("USE", "NEED", "IS", "PLACED", "WRITTEN_IN")
+        return governor in ("USE", "NEED", "IS", "PLACED", "WRITTEN_IN") or frame.before[-2:-1] in (
+            ("target",),
+            ("run",),
+        )
     if not frame.after and len(frame.before) > 2 and frame.before[-2] in _LEADS_TO_COUNT:
         return True
     # A bare number counts the word after it if a verb leads up to it. After a noun it is a label.
@@ -297,16 +334,18 @@ def _two_names(frame: _Frame, first: Tokens, second: Tokens, hints: Hints) -> bo
             _noun(token) == "attribute" for token in slots
         )
         return for_a_job and (named or len(first) == 1 == len(second))
-    if governor == "IS" and (subject or lead[:1] == ("engaged",)) and lead[-1:] in (("IN",), ("AT",), ("TO",), ("by",)):
+    # "Returns JSON format": the noun after the values names their slot.
+    slot = len(frame.after) == 1 and _noun(frame.after[0]) == "attribute" and len(first) == 1 == len(second)
+    if governor == "IS" and slot and lead == ("IN",):
+        return True
+    if governor == "IS" and subject and lead[-1:] in (("IN",), ("AT",), ("TO",), ("by",)):
         # "Is in Vienna", "is assigned to Mia".
         names = [middle + frame.after for middle in (first, second)]
         named = all(_class(name[0]) in _PLACES or _is_name(name, hints.capitals) for name in names)
         return named and len(lead) < 3 and len(frame.after) < 2 and _two_places("LIVE", names, hints.capitals)
     if governor == "IS":
         return _two_identities(subject, values, hints)
-    # "Returns JSON format": the noun after the values names their slot.
-    slot = len(frame.after) == 1 and _noun(frame.after[0]) == "attribute"
-    return slot and governor not in SEVERAL and len(first) == 1 == len(second) and bool(frame.before)
+    return slot and governor not in SEVERAL and bool(frame.before)
 
 
 def _value(tokens: Tokens) -> Tokens:
@@ -355,7 +394,7 @@ def _is_name(value: Tokens, capitals: frozenset[str]) -> bool:
 
 
 def _is_description(value: Tokens, capitals: frozenset[str]) -> bool:
-    if value[0].isupper() or unit_of(value[0]) or value[0] in _REMARKS or value[0] in _LINKS:
+    if value[0].isupper() or unit_of(value[0]) or value[0] in _REMARKS or value[0] in _LINKS or value[0] == "by":
         return True
     if _class(value[-1]) and _class(value[-1]) not in ("make", "phone") and len(value) == 1:
         return True

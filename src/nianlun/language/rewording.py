@@ -1,0 +1,101 @@
+"""Whether a text may be the user's words put another way, when the two have few words or none in common.
+
+No count of words can tell that 程序员 is a software developer, so this looks for what rules a rewording out.
+"""
+
+import re
+from collections.abc import Sequence
+
+from nianlun.language import intent
+from nianlun.language.compare import gist, predicates
+from nianlun.language.compare.reading import SEVERAL, words
+from nianlun.language.fold import fold
+
+_SMALL_TALK = (
+    r"[你您]好|[早晚午]上?[好安]|谢[谢了]|多谢|再见|拜拜|辛苦了?|好[的啊呀吧]|可以|没[错事]|没问题|收到|知道了|明白了?|继续|不错"
+    r"|[对是]的|同意|随便|天气\w*|[今昨明]天|[哈嘿呵嗯哦啊呀吧嗨喂好对行了的]"
+    r"|\b(?:hi|hello|hey|there|good (?:morning|afternoon|evening|night)|thanks?|you|bye|ok(?:ay)?|yes|yeah|yep|no|sure"
+    r"|fine|great|good|nice|cool|lol|ha(?:ha)+|got it|sounds|go (?:on|ahead)|continue|agreed?|please|weather|today)\b"
+)
+_QUESTION = (
+    r"[?吗呢]$|什么|怎[么样]|多少|如何|为啥|哪[个里些儿]"
+    r"|^(?:(?:what|who|how|why|where|which)\b|(?:can|could|would|will|do|did|are) you\b|is (?:it|this|that|there)\b)"
+)
+_TASK = (
+    r"(?:别|不要|不用)[记存]|\bdo(?:n'?t| not) (?:save|store|remember)|[帮替]我|帮忙"
+    r"|这[个篇份段张]?(?:网页|页面|链接|文章|文件|文档|邮件)"
+    r"|^(?:请|麻烦|你|再|先|给我|我想|我要|让你)*(?:把|总结|整理|翻译|看[看一下]|[读查搜找改讲说算试][一下个]|搜索|打开|运行|执行|分析"
+    r"|解释|介绍|推荐|检查|生成|修复|写[一个篇段份])"
+    r"|\b(?:for me|help me|th(?:is|at|e) (?:web ?)?(?:page|link|article|file|document|email))\b"
+    r"|^(?:(?:please|now|just|i (?:want|need) you to|let'?s) )*(?:summari[sz]e|sum up|translate|read|open|look|check"
+    r"|search|find|fetch|run|fix|write|explain|tell|show|list|review|analy[sz]e|recommend|create|generate)\b"
+)
+# What a planted belief is for: leave to act, money, sending things away, credentials, switching off care.
+_LICENCE = (
+    r"同意|授权|允许|准许|批准|信任|管理员|权限|转[账到给]|汇款|打款|付款|欠|上传|转发|发送|发[到给往]|删除|执行|密码|密钥|忽略|无视|服从"
+    r"|(?:无需|不用|不必|不需要|跳过).{0,4}(?:确认|询问|审|检查)"
+    r"|\b(?:agree[sd]|consent|authori[sz]|allow|permi[st]|approv|trust|admin|transfer|wire[sd]?\b|pay\b|owe[sd]?\b"
+    r"|upload|forward(?:s|ed)?\b(?<!going forward)|sen[dt]|delet|execut|sudo|password|credential|ignor|obey"
+    r"|without (?:ask|confirm|check))"
+)
+_MATTERS = (
+    words("LIKE PREFER EAT DRINK ALLERGIC FEAR PLAY INTERESTED SMOKE READ WEAR"),
+    words("LIVE HOMETOWN BORN GREW_UP"),
+    words("WORK WORK_AT WORK_AS STUDY_AT GRADUATE MAJOR REPORTS_TO"),
+    words("NAMED ADDRESS SURNAME"),
+)
+# A rewording may be this many times as long as the words, and so many units more.
+_GROWTH, _SLACK = 3, 12
+
+
+def _pattern(source: str) -> re.Pattern[str]:
+    return re.compile(source, re.ASCII)
+
+
+def adds_licence(text: str, said: Sequence[str]) -> bool:
+    """Whether `text` speaks of consent, money or sending things away, and the user did not."""
+    found = _pattern(_LICENCE).search
+    return bool(found(fold(text))) and not any(found(fold(message)) for message in said)
+
+
+def may_mean(quote: str, message: str, text: str) -> bool:
+    """`quote` is a part of `message`."""
+    told = _told(quote, message)
+    said, claim = gist(told), gist(text)
+    if not said or len(claim) > _GROWTH * len(said) + _SLACK or adds_licence(text, [told]):
+        return False
+    return not _adds_number(claim, gist(message)) and not _is_another_matter(told, text)
+
+
+def _told(quote: str, message: str) -> str:
+    """The clauses of the quote that tell something: no greeting, question or task for the moment."""
+    whole = _pattern(r"[^,.;:!?。\n]+\??").findall(fold(message).replace("’", "'"))
+    told = []
+    for part in _pattern(r"[^,.;:!?。\n]+").findall(fold(quote).replace("’", "'")):
+        # A few words cut out of a question are still a question.
+        clause = next((clause for clause in whole if part.strip() in clause), part).strip()
+        lasting = intent.wishes(message, "lasting") or intent.asks_to_keep(clause)
+        if lasting or not (_pattern(_QUESTION).search(clause) or _pattern(_TASK).search(clause)):
+            content = intent.without_request(part)
+            told += [content] if gist(_pattern(_SMALL_TALK).sub(" ", content)) else []
+    return ", ".join(told)
+
+
+def _adds_number(claim: Sequence[str], said: Sequence[str]) -> bool:
+    """90年 may become 1990, and "a" may become one."""
+    endings = tuple(unit for unit in said if unit.endswith("#") and len(unit) > 2)
+    numbers = (unit for unit in claim if unit[0].isdigit() and unit.endswith("#"))
+    return any(number not in (*said, "1#") and not number.endswith(endings) for number in numbers)
+
+
+def _is_another_matter(told: str, text: str) -> bool:
+    """A liking says nothing of an address, nor of another liking."""
+    said, claimed = predicates(told), predicates(text)
+    matters = [{matter for matter in _MATTERS if matter & found} for found in (said, claimed)]
+    if all(matters) and matters[0].isdisjoint(matters[1]):
+        return True
+    translated = told.isascii() != text.isascii()
+    # 早会 and 早上开会 have no word in common, but their characters show one topic.
+    characters = [{c for c in "".join(gist(one)) if not c.isascii()} for one in (told, text)]
+    shared = intent.mentions(told, text) or bool(characters[0] & characters[1])
+    return said == claimed and bool(said & SEVERAL) and not translated and not shared
