@@ -29,3 +29,12 @@ def test_all_35_field_reports_have_a_test():
     marked = {int(n) for numbers in re.findall(r"mark\.field_report\(([\d, ]+)\)", sources) for n in numbers.split(",")}
 
     assert marked == set(range(1, 36))
+
+
+def test_the_python_example_runs(tmp_path, monkeypatch):
+    (example,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs/api.md").read_text(encoding="utf-8"), re.DOTALL)
+    monkeypatch.chdir(tmp_path)
+
+    exec(example, {})
+
+    assert "成都" in next(tmp_path.glob("memory/personas/default/memories/user/*.md")).read_text(encoding="utf-8")

@@ -143,6 +143,23 @@ def test_editing_the_text_leaves_the_front_matter_as_typed(vault):
     assert page(vault).read_bytes().decode() == head + "New\n"
 
 
+@pytest.mark.parametrize(
+    "fields",
+    [
+        "tone: " + "[" * 200_000 + "]" * 200_000,
+        "tone:\n" + "- " * 200_000 + "deep",
+        "a0: &a0 [x]\n" + "\n".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]" for n in range(60)) + "\ntone: *a60",
+    ],
+    ids=["brackets", "dashes", "aliases"],
+)
+def test_tangled_front_matter_is_reported_and_the_chat_goes_on(vault, fields):
+    edit_by_hand(vault, page(vault), lambda _: f"---\n{fields}\n---\nBe kind.")
+    vault.remember("No meetings on Fridays", kind="core")
+
+    assert "the front matter is" in vault.serve(personas.warnings)[0]
+    assert "No meetings on Fridays" in vault.chat("a").context("hello").text
+
+
 def test_a_broken_page_is_reported_kept_and_can_be_rolled_back(vault):
     vault.run("persona.create", name="Mira")
     page(vault, "Mira").write_bytes("温和".encode("gbk"))

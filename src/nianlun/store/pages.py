@@ -8,6 +8,8 @@ from nianlun.model.errors import StorageError
 
 # Front matter opens with a key, which tells it from a document that opens with a rule.
 _FRONT_MATTER = re.compile(r"---[ \t]*\r?\n([^\s#:-][^\n:]*:.*?)^---[ \t]*(?:\r?\n|\Z)", re.DOTALL | re.MULTILINE)
+# Deep nesting overflows the C loader's stack, and aliases of aliases multiply without end.
+_DEEPEST, _MOST_ALIASES = 20, 8
 
 
 def split_front_matter(text: str, path: object) -> tuple[dict[str, Any], str]:
@@ -17,8 +19,15 @@ def split_front_matter(text: str, path: object) -> tuple[dict[str, Any], str]:
         return {}, text
     import yaml
 
+    loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+    depth = aliases = 0
     try:
-        found = yaml.load(match[1], Loader=getattr(yaml, "CBaseLoader", yaml.BaseLoader))
+        for event in yaml.parse(match[1], loader):
+            depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+            aliases += isinstance(event, yaml.AliasEvent)
+            if depth > _DEEPEST or aliases > _MOST_ALIASES:
+                raise StorageError("store.tangled_front_matter", path=path, line=event.start_mark.line + 2)
+        found = yaml.load(match[1], loader)
     except yaml.YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         raise StorageError("store.bad_front_matter", path=path, line=mark.line + 2 if mark else 2) from None
