@@ -9,6 +9,7 @@ import sys
 import time
 from contextlib import ExitStack
 from pathlib import Path
+from urllib.parse import quote
 
 import measure
 import psutil
@@ -28,13 +29,8 @@ _SOAK_TURNS = 10_000
 _WHOLE = {"memories", "doctor", "reindex", "upkeep", "backup.create", "encoder.fetch", "dream", "mirror.sync"}
 
 
-def timed(work, inputs, share=0.5):
-    times = []
-    for item in inputs:
-        began = time.perf_counter()
-        work(item)
-        times.append(1000 * (time.perf_counter() - began))
-    return sorted(times)[min(len(times) - 1, int(share * len(times)))]
+def timed(work, inputs, figure="p50"):
+    return measure.timed(work, inputs)[figure]
 
 
 def api(path, messages, texts):
@@ -71,13 +67,24 @@ def api(path, messages, texts):
         print(f"  slowest of {len(others)} others: {slowest}", file=sys.stderr)
         yield "API, slowest other operation", others[slowest]
         yield "API erase", timed(vault.erase, ids[:3])
+        yield from pages_of_the_panel(vault, messages)
 
-        def page(address):
-            assert panel.forward(vault, "GET", f"page={address}", {}, b"")[0] == 200
 
-        names = [name for group in NAVIGATION for name in group]
-        yield "Panel, slowest page", max(timed(page, [name] * 5) for name in names)
-        yield "Panel search", timed(page, [f"memories&query={text}" for text in messages if text.isalnum()][:30])
+def pages_of_the_panel(vault, messages):
+    def page(address):
+        assert panel.forward(vault, "GET", f"page={address}", {}, b"")[0] == 200, address
+
+    panel.warm(vault)
+    hit = vault.recall("", kind="diary", limit=1, offset=50)[0]
+    addresses = [
+        *(name for group in NAVIGATION for name in group),
+        *(f"memories&{filters}" for filters in ("kind=fact", "state=frozen", "p=10")),
+        *("core", "dates", "dreams", "persona", "anchors", "versions", "judgments", "history&who=agent"),
+        *(f"memory&id={hit.id}", f"erase&id={hit.id}", f"day&when={hit.at:%Y-%m-%d}"),
+        *(f"period&name={hit.at:%Y-%m}", f"period&name={hit.at:%Y}"),
+    ]
+    yield f"Panel, slowest of {len(addresses)} pages", max(timed(page, [address] * 5) for address in addresses)
+    yield "Panel search", timed(page, [f"memories&query={quote(text)}" for text in messages[:30]])
 
 
 def _attempt(vault, name):
@@ -135,7 +142,7 @@ def bridge(path, messages, texts, soak):
         engine = Engine(path, stack)
         engine.turn(messages[0])
         engine.call("tool", name="nianlun_recall", arguments={"query": messages[0]})
-        yield "Bridge turn, p95", timed(engine.turn, messages, 0.95)
+        yield "Bridge turn, p95", timed(engine.turn, messages, "p95")
         yield (
             "Bridge save",
             timed(

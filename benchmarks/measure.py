@@ -58,18 +58,18 @@ def speed(system, folder, data, _):
     with closing(system(folder, stores.NOW)) as opened:
         for query in short[:10]:
             opened.search(query)
-        found = {"recall": _timed(opened.search, short)}
+        found = {"recall": timed(opened.search, short)}
         if isinstance(opened, Nianlun):
             chats = [opened.vault.chat(f"speed-{time.time()}-{n // 10}") for n in range(len(short))]
-            found["context"] = _timed(lambda text: chats.pop().context(text), short)
-            found["long context"] = _timed(opened.vault.chat(f"long-{time.time()}").context, long)
+            found["context"] = timed(lambda text: chats.pop().context(text), short)
+            found["long context"] = timed(opened.vault.chat(f"long-{time.time()}").context, long)
         if opened.add:
             facts = [memory["text"] for memory in stores.sized(data, 100, seed=time.time())]
-            found["write"] = _timed(opened.add, facts)
+            found["write"] = timed(opened.add, facts)
         return {**found, "resident": psutil.Process().memory_info().rss / 1e6}
 
 
-def _timed(work, texts):
+def timed(work, texts):
     times = []
     for text in texts:
         began = time.perf_counter()

@@ -29,6 +29,7 @@ def fold(text: str) -> str:
     return _simplifier()(text) if _has_han(text) else text
 
 
+@lru_cache(maxsize=16)
 def bare(text: str) -> str:
     """Folded, without the spacing and punctuation that carry no meaning. Equal means the same text."""
     folded = " ".join(fold(text).split())
