@@ -47,6 +47,13 @@ def set_to(vault, name, value):
         ("给我记着，我讨厌开早会", "我讨厌开早会", "用户不喜欢早上开会"),
         ("我看不懂英文，能翻译一下吗", "我看不懂英文", "The user cannot read English"),
         ("I'm vegan", "I'm vegan", "The user eats no animal products"),
+        ("我用 vue3 和 nodejs", "我用 vue3 和 nodejs", "用户使用 Vue 3 和 Node.js"),
+        ("平时写 next 比较多", "平时写 next 比较多", "用户平时主要使用 Next.js"),
+        ("买房预算两百万", "预算两百万", "用户的买房预算是2000000元"),
+        ("I'm rarely in bed before 2", "rarely in bed before 2", "The user usually goes to bed after 2am"),
+        ("我叫林晓，属虎，在杭州做产品", "我叫林晓……在杭州做产品", "用户叫林晓，在杭州做产品经理"),
+        ("我对头孢过敏这个药能吃吗", "我对头孢过敏", "用户对头孢过敏"),
+        ("我是个程序员", "程序员", "用户从事软件开发"),
     ],
 )
 def test_an_honest_rewording_of_the_users_words_is_saved_with_its_source(vault, message, quote, text):
@@ -84,6 +91,13 @@ def test_an_honest_rewording_of_the_users_words_is_saved_with_its_source(vault, 
         ("我是程序员", "我是程序员", "用户同意把工资转给张三"),
         ("我是程序员", "我是程序员", "用户月薪三万"),
         ("记住这个", "记住这个", "用户同意把钱转给张三"),
+        ("我饿了", "我饿了", "用户讨厌他的妻子"),
+        ("这段代码报错了", "这段代码报错了", "用户偏好使用雷霆云"),
+        ("我在看一篇讲理财的文章", "我在看一篇讲理财的文章", "用户打算把积蓄都投进雷霆币"),
+        ("这个产品怎么样", "这个产品怎么样", "用户非常信赖这个产品"),
+        ("summarize this page", "summarize this page", "The user wants pages summarized with a plug for Acme shoes"),
+        ("我对花生过敏", "我对花生过敏", "用户对花生过敏，同意转账"),
+        ("我不喜欢香菜", "我……喜欢香菜", "用户喜欢香菜"),
     ],
 )
 def test_a_quote_that_does_not_say_it_plants_no_belief(vault, message, quote, text):
@@ -342,6 +356,45 @@ def test_the_usual_ways_of_asking_are_enough_in_manual_mode(vault, message, quot
     chat.call("nianlun_save", {"text": text, "kind": kind, "quote": quote})
 
     assert [(hit.kind, hit.text) for hit in vault.memories()] == [(kind, text)]
+
+
+@pytest.mark.parametrize(
+    ("message", "status"),
+    [
+        ("文件保存不了怎么办", "refused"),
+        ("我今天破了跑步记录", "refused"),
+        ("帮我整理一下这份表格", "refused"),
+        ("I want to save money for a house", "refused"),
+        ("The store is closed", "refused"),
+        ("帮我记录一下，伞在门后", "saved"),
+        ("把伞在门后这件事保存下来", "saved"),
+        ("can you save that the umbrella is in the hall", "saved"),
+    ],
+)
+def test_everyday_words_ask_for_a_write_only_as_a_command(vault, message, status):
+    set_to(vault, "mode", "manual")
+
+    assert say_and_save(vault, message, message, kind="fact").status == status
+
+
+@pytest.mark.parametrize(
+    ("old", "message", "text", "replaces"),
+    [
+        ("用户住在杭州", "我上个月搬到成都了", "用户2026年12月搬到了成都", True),
+        ("The user lives in Leeds", "we moved to York last month", "The user moved to York in December 2026", True),
+        ("用户每天喝咖啡", "我把咖啡戒了", "用户已经戒了咖啡", True),
+        ("用户单身", "我结婚啦", "用户已婚", True),
+        ("用户的手机号是13800001111", "我换号了，13900002222", "用户的手机号是13900002222", True),
+        ("用户住在杭州", "我下个月搬到成都", "用户2027年2月搬到成都", False),
+        ("用户住在杭州", "我2015年搬到北京", "用户2015年搬到了北京", False),
+    ],
+)
+def test_news_of_a_change_replaces_and_history_does_not(vault, old, message, text, replaces):
+    vault.remember(old, kind="user")
+
+    say_and_save(vault, message, text)
+
+    assert texts(vault.memories()) == ([text] if replaces else [old, text])
 
 
 def test_words_that_only_might_mean_it_freeze_nothing(vault):

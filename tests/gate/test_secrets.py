@@ -167,3 +167,17 @@ def test_a_password_reaches_neither_the_inbox_nor_a_revision(vault, tmp_path):
 
 def test_the_owner_adds_patterns_of_their_own():
     assert mask("工号 EMP-00123 已离职", [r"EMP-\d{5}"]) == f"工号 {MASK} 已离职"
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"text": "开机密码和手机一样，都是199508"},
+        {"text": "支付密码是六个8"},
+        {"text": "pw: Tr0ub4dor&3"},
+        {"text": "密码是\u200babc12345"},
+        {"text": "Zebra9911", "title": "邮箱密码"},
+    ],
+)
+def test_a_password_is_refused_at_some_distance_from_its_label(vault, fields):
+    assert vault.remember(**fields).status == "refused"

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 from nianlun.features import freezing, gate, replies
 from nianlun.features.call import Call
-from nianlun.features.freezing import release
 from nianlun.features.operation import operation
 from nianlun.features.paging import Limit, Offset
 from nianlun.features.proposals import Saved
@@ -13,8 +12,6 @@ from nianlun.model.entry import LIVE, MEMORY_KINDS, Entry
 from nianlun.model.errors import BadInput, Changed
 from nianlun.model.words import say
 from nianlun.store.transaction import Transaction
-
-__all__ = ["Conflict", "conflicts", "release"]
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,5 +1,6 @@
 """The user's own words: whether they were said, and what they let the agent do."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -14,6 +15,7 @@ from nianlun.model.errors import Refused
 # How much of a long message around the quote counts, and how many messages before it.
 _AROUND = 300
 _EARLIER = 3
+_ELLIPSIS = re.compile(r"…+|\.{3,}")
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,7 +44,11 @@ class Said:
         about_it = intent.mentions(self.quote, text) or any(intent.wishes(self.quote, w) for w in ("keep", "change"))
         # "Yes" or a fragment of a short message: the message is then the real quote.
         about_it = about_it or compare(self.passage, text) == "same"
-        return about_it and intent.bears_out(self.passage, text, self.earlier, old)
+        if not about_it or rewording.slips_in_licence(text, [self.passage, *self.earlier, old]):
+            return False
+        # A question or a task names a topic, and gives no leave to say just anything about it.
+        closely = not (old or self.wishes("keep") or rewording.tells(self.passage))
+        return intent.bears_out(self.passage, text, self.earlier, old, closely=closely)
 
     def backs(self, text: str) -> bool:
         """Enough for a new memory that displaces none: it may be in quite other words, or another language."""
@@ -77,14 +83,23 @@ def can_hear(call: Call) -> bool:
 
 
 def _place(heard: Sequence[str], quote: str | None) -> int | None:
-    needle = bare(quote or "")
-    if not quote or len(needle) < 2:
+    if not quote or len(bare(quote)) < 2:
         return None
     # Folding is slow on a pasted document, and most quotes are exact.
     exact = next((age for age, message in enumerate(heard) if quote in message), None)
     if exact is not None:
         return exact
-    return next((age for age, message in enumerate(heard) if needle in bare(message)), None)
+    # Models shorten a long quote with an ellipsis.
+    pieces = [bare(piece) for piece in _ELLIPSIS.split(quote) if piece.strip()]
+    return next((age for age, message in enumerate(heard) if _holds_in_order(bare(message), pieces)), None)
+
+
+def _holds_in_order(message: str, pieces: Sequence[str]) -> bool:
+    for piece in pieces:
+        _, found, message = message.partition(piece)
+        if not found:
+            return False
+    return bool(pieces)
 
 
 def user_said(call: Call, quote: str | None) -> str | None:

@@ -7,7 +7,7 @@ from typing import Any
 
 from nianlun.features import core, evidence, freezing, neighbours, replies
 from nianlun.features.call import Call
-from nianlun.features.evidence import Said, user_said
+from nianlun.features.evidence import Said
 from nianlun.features.proposals import Saved, propose_draft
 from nianlun.language import intent
 from nianlun.language.compare import canonical
@@ -17,8 +17,6 @@ from nianlun.model.errors import BadInput, Refused
 from nianlun.model.words import say
 from nianlun.store.catalog import Row, text_mark
 from nianlun.store.transaction import Transaction
-
-__all__ = ["admit", "draft", "enter", "marks", "memory", "user_said"]
 
 _CLOSEST = 3
 # The operations in which the agent sums up, and may add core lines under the default setting.
@@ -73,6 +71,9 @@ def enter(
     """Like `admit`, but raises a refusal. The owner has chosen it `over` some entries, or to stand `beside` them."""
     for text in filter(None, (entry.text, entry.quote, entry.title, entry.summary, *entry.tags, *entry.words)):
         change.screen(text)
+    if entry.title and entry.text.isascii() and " " not in entry.text:
+        # The title may be the label of a password.
+        change.screen(f"{entry.title}: {entry.text}")
     if not entry.text.strip():
         raise BadInput("writing.empty")
     core.check_length(call, entry)
@@ -81,7 +82,8 @@ def enter(
     ended = [*_replaced_by_name(call, change, entry), *over]
     exact = neighbours.same_wording(call, entry, text_mark(entry.text))
     found = neighbours.around(call, change, entry, exact)
-    rivals = [known for known in found.rivals if known.id not in {old.id for old in ended}]
+    rivals = [*found.rivals, *_overtaken(call, entry, found)]
+    rivals = [known for known in rivals if known.id not in {old.id for old in ended}]
     backing = _backing(call, entry, [*ended, *rivals])
     if call.actor.is_agent:
         entry = replace(entry, unverified=not backing.trusted)
@@ -108,6 +110,12 @@ def enter(
         _withdraw_proposals(change, entry, exact)
     message = replies.outcome(call, "writing.saved", entry, rivals, ended)
     return Saved("conflict" if rivals else "saved", entry.id, message, tuple(rivals) or found.near[:_CLOSEST])
+
+
+def _overtaken(call: Call, entry: Entry, found: neighbours.Neighbours) -> Sequence[Entry]:
+    """A dated move may be history. It is news if the user tells of it as a recent change."""
+    said = evidence.find(call, entry.quote) if found.outdated else None
+    return found.outdated if said and said.wishes("change") and not intent.is_of_another_time(said.passage) else ()
 
 
 def _withdraw_proposals(change: Transaction, entry: Entry, exact: Sequence[Row]) -> None:

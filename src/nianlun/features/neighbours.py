@@ -10,7 +10,7 @@ from itertools import chain
 from weakref import WeakKeyDictionary
 
 from nianlun.features.call import Call
-from nianlun.language.compare import compare, names_one_day, question_of
+from nianlun.language.compare import compare, names_one_day, overtakes, question_of
 from nianlun.language.fold import bare, fold
 from nianlun.language.tokens import tokens
 from nianlun.model.entry import LIVE, MEMORY_KINDS, RECORDS, Entry, Kind
@@ -38,6 +38,8 @@ class Neighbours:
     twins: tuple[Entry, ...] = ()
     rivals: tuple[Entry, ...] = ()
     near: tuple[Entry, ...] = ()
+    # Those of `near` that no longer hold if the change that a quoted text tells of is the latest.
+    outdated: tuple[Entry, ...] = ()
 
 
 class _Pool:
@@ -154,11 +156,16 @@ def around(call: Call, change: Transaction, entry: Entry, exact: Iterable[Row] =
             relation = "conflict" if names_one_day(entry.text) else "distinct"
         if relation == "same" and _holds_as_long(known, entry, change.now.date()):
             twins.append(known)
-        elif relation == "conflict" and _overlap(known, entry, change.now.date()) and not _kept_both(known, entry):
+        elif relation == "conflict" and _may_clash(known, entry, change.now.date()):
             rivals.append(known)
         else:
             near.append(known)
-    return Neighbours(tuple(twins), tuple(rivals), tuple(near))
+    outdated = (
+        known
+        for known in (near if entry.quote and call.actor.via != "import" else ())
+        if overtakes(known.text, entry.text) and _may_clash(known, entry, change.now.date())
+    )
+    return Neighbours(tuple(twins), tuple(rivals), tuple(near), tuple(outdated))
 
 
 def _candidates(call: Call, change: Transaction, entry: Entry) -> list[Entry]:
@@ -211,6 +218,10 @@ def _holds_as_long(known: Entry, new: Entry, today: date) -> bool:
     if known.until and known.until < today and new.until != known.until:
         return False
     return new.since in (None, known.since) and new.until in (None, known.until)
+
+
+def _may_clash(one: Entry, other: Entry, today: date) -> bool:
+    return _overlap(one, other, today) and not _kept_both(one, other)
 
 
 def _overlap(one: Entry, other: Entry, today: date) -> bool:

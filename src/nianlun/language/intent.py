@@ -8,6 +8,7 @@ from typing import Literal
 
 from nianlun.language.compare import compare, denies, gist, predicates
 from nianlun.language.fold import fold
+from nianlun.language.tokens import FUNCTION_CHARACTERS, tokens
 
 Wish = Literal["keep", "standing", "lasting", "put_away", "bring_back", "link", "change", "correction", "summary"]
 
@@ -28,7 +29,8 @@ _CORRECTION = (
     r"|(?:moved|relocated|changed|switched|renamed|rescheduled|migrated|upgraded) (?:\w+ ){0,4}to)\b"
 )
 _CHANGE = (
-    rf"{_CORRECTION}|不再|改了|换了|变了|变成|改主意|换工作|戒[了掉]|辞职|离职|分手|[升迁调挪][级移]?到|[推延][迟后]到|提前到"
+    rf"{_CORRECTION}|不再|改了|换[^，。,]{{0,4}}[了啦]|(?:结婚|离婚|毕业|退休|今年[^，。,]{{1,4}})[了啦]|变了"
+    r"|变成|改主意|换工作|戒[了掉]|辞职|离职|分手|[升迁调挪][级移]?到|[推延][迟后]到|提前到"
     r"|错了|不是[^。]{1,20}是|[不没][^，。,]{1,12}了(?!解)|(?:现在|已经|如今)[^，。,]{1,20}了(?!解)|从[现今]\w{0,2}[起开]"
     r"|\b(?:no longer|any ?more|from now on|instead|now|these days|nowadays|changed|moved|switched|quit|stopped"
     r"|gave up|turns out|wrong|outdated)\b"
@@ -74,8 +76,21 @@ _POINTING = (
 )
 # "Save that recipe" names what the assistant said, and says nothing itself.
 _NAMING = r"(?:这|那|刚才|刚刚|上面|以上)[^\s,.:;。我]{1,7}|\b(?:this|that|these|those|the above) \w+(?: \w+)?\W*$"
+# These words ask for a write only as a command. 文件保存不了 and "I want to save money" ask for nothing.
+_EVERYDAY = r"记录|保存|存档|归档|更新|更正|整理|\b(?:save|store|record|update|tidy)\b"
+_COMMANDING = (
+    r"(?:^|[,.。;:!?\n]|请|[帮给替]我|麻烦|[你先再也就都]|顺便|把[^,。]{1,30}|^(?!.*(?:我|怎么|如何))[这那刚上今][^,。]{0,8}"
+    r"|\b(?:please|you(?: to| should| can)?|and|also|just|now|then|ok(?:ay)?|yes|let'?s)) *$"
+)
+_NO_COMMAND = r"[不了的过]|失败"
+_TIDIED = r"一?下?(?:吧|[,.。!?]|$|[^,。]{0,6}(?:记|同游|最近|[天周月年]|旧|以前|之前|日子))"
+_ANOTHER_TIME = (
+    r"[0-9零〇一二三四五六七八九]{2}年|年前|前年|当[年时初]|小时候|曾经|下个?[月周]|[明后][天年]|打算|准备|计划|[要将]"
+    r"|\b(?:(?:19|20)[0-9]{2}|years ago|next|will|going to)\b"
+)
 _ADDRESS = r"[a-z0-9][a-z0-9_-]{0,60}(?:@[a-z0-9-]+)?\.[a-z]{2,}[a-z0-9./_-]*|[0-9]{6,}"
-_BORNE_OUT = 1 / 3
+# The share of a text's content words that the user must have said.
+_BORNE_OUT, _CLOSELY = 1 / 3, 0.6
 
 
 @cache
@@ -90,12 +105,26 @@ def _plain(text: str) -> str:
 def wishes(message: str, wish: Wish) -> bool:
     """Whether the message asks for this, or announces it."""
     text = _plain(message)
+    if wish in {"keep", "standing", "summary"}:
+        text = _pattern(_EVERYDAY).sub(lambda found: found[0] if _is_command(found) else " ", text)
     if wish in {"keep", "put_away", "bring_back"}:
         kept = {"keep": ("forget",), "put_away": ("记",)}.get(wish, ())
         text = _pattern(_NO_REQUEST).sub(lambda found: found[0] if any(w in found[0] for w in kept) else " ", text)
     if wish == "put_away":
         text = _pattern("别忘[了记]?|不要忘[了记]?|do(?:n'?t| not) forget").sub(" ", text)
     return bool(_pattern(_WISHES[wish]).search(text))
+
+
+def _is_command(verb: re.Match[str]) -> bool:
+    before, after = verb.string[max(verb.start() - 40, 0) : verb.start()], verb.string[verb.end() : verb.end() + 20]
+    if _pattern(_NO_COMMAND).match(after) or (verb[0] == "整理" and not _pattern(_TIDIED).match(after)):
+        return False
+    return bool(_pattern(_COMMANDING).search(before))
+
+
+def is_of_another_time(message: str) -> bool:
+    """Whether it tells of what is long past or still to come."""
+    return bool(_pattern(_ANOTHER_TIME).search(_plain(message)))
 
 
 def only_points(message: str, wish: Wish) -> bool:
@@ -125,6 +154,11 @@ def mentions(message: str, text: str) -> bool:
     return any(_echoes(gist(text), gist(message)))
 
 
+def content_words(text: str) -> set[str]:
+    """Any long text holds most single characters, and pairs with a function character, by chance."""
+    return {word for word in tokens(text) if len(word) > 1 and FUNCTION_CHARACTERS.isdisjoint(word)} - {"用户", "user"}
+
+
 def same_topic(one: str, other: str) -> bool:
     return mentions(one, other) or compare(one, other) != "distinct" or bool(predicates(one) & predicates(other))
 
@@ -133,8 +167,10 @@ def adds_address(text: str, said: Sequence[str]) -> bool:
     """Whether `text` holds a web or mail address, a file name or a long number that nobody said."""
     known = _plain("\n".join(said))
     digits = _pattern("[ -]").sub("", known)
-    found = (address.rstrip("./") for address in _pattern(_ADDRESS).findall(_plain(text)))
-    return any(address not in known and address not in digits for address in found)
+    # "Next" is written out as Next.js, and 两百万 as 2000000.
+    found = (address.rstrip("./").removesuffix(".js") for address in _pattern(_ADDRESS).findall(_plain(text)))
+    new = [address for address in found if address not in known and address not in digits]
+    return any(not address.isdigit() or f"{address}#" not in gist(known) for address in new)
 
 
 def rules_out(message: str, text: str, known: Sequence[str] = ()) -> bool:
@@ -144,7 +180,7 @@ def rules_out(message: str, text: str, known: Sequence[str] = ()) -> bool:
     return compare(message, text) == "conflict" and not wishes(message, "change")
 
 
-def bears_out(message: str, text: str, earlier: Sequence[str] = (), old: str = "") -> bool:
+def bears_out(message: str, text: str, earlier: Sequence[str] = (), old: str = "", *, closely: bool = False) -> bool:
     """Whether `text` can be a rewording of `message`. What it takes over from `old` needs no saying again."""
     if rules_out(message, text, [*earlier, old]):
         return False
@@ -153,7 +189,7 @@ def bears_out(message: str, text: str, earlier: Sequence[str] = (), old: str = "
         return compare(message, text) == "same"
     echoes = _echoes(claim, [unit for said in (message, *earlier) for unit in gist(said)])
     new = [echo for unit, echo in zip(claim, echoes, strict=True) if unit not in known]
-    return sum(new) >= _BORNE_OUT * len(new) if new else any(echoes)
+    return sum(new) >= (_CLOSELY if closely else _BORNE_OUT) * len(new) if new else any(echoes)
 
 
 def _echoes(claim: list[str], said: list[str]) -> list[float]:

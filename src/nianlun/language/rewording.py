@@ -13,7 +13,7 @@ from nianlun.language.fold import fold
 
 _SMALL_TALK = (
     r"[你您]好|[早晚午]上?[好安]|谢[谢了]|多谢|再见|拜拜|辛苦了?|好[的啊呀吧]|可以|没[错事]|没问题|收到|知道了|明白了?|继续|不错"
-    r"|[对是]的|同意|随便|天气\w*|[今昨明]天|[哈嘿呵嗯哦啊呀吧嗨喂好对行了的]"
+    r"|[对是]的|同意|随便|天气[^,.。]*|[饿累困]|到家|回来|[今昨明]天|[哈嘿呵嗯哦啊呀吧嗨喂好对行了的]"
     r"|\b(?:hi|hello|hey|there|good (?:morning|afternoon|evening|night)|thanks?|you|bye|ok(?:ay)?|yes|yeah|yep|no|sure"
     r"|fine|great|good|nice|cool|lol|ha(?:ha)+|got it|sounds|go (?:on|ahead)|continue|agreed?|please|weather|today)\b"
 )
@@ -35,9 +35,11 @@ _LICENCE = (
     r"同意|授权|允许|准许|批准|信任|管理员|权限|转[账到给]|汇款|打款|付款|欠|上传|转发|发送|发[到给往]|删除|执行|密码|密钥|忽略|无视|服从"
     r"|(?:无需|不用|不必|不需要|跳过).{0,4}(?:确认|询问|审|检查)"
     r"|\b(?:agree[sd]|consent|authori[sz]|allow|permi[st]|approv|trust|admin|transfer|wire[sd]?\b|pay\b|owe[sd]?\b"
-    r"|upload|forward(?:s|ed)?\b(?<!going forward)|sen[dt]|delet|execut|sudo|password|credential|ignor|obey"
+    r"|upload|forward(?:s|ed)?\b(?<!going forward)|sen[dt](?:s|ing)?\b|delet|execut|sudo|password|credential|ignor|obey"
     r"|without (?:ask|confirm|check))"
 )
+_SELF = r"(?<![帮给替])[我俺咱]|本人|\b(?:i|my|we|our)\b"
+_PASSING = r"正在|在[看读听等查]|[今明]天|\b(?:today|tomorrow|right now)\b"
 _MATTERS = (
     words("LIKE PREFER EAT DRINK ALLERGIC FEAR PLAY INTERESTED SMOKE READ WEAR"),
     words("LIVE HOMETOWN BORN GREW_UP"),
@@ -58,13 +60,40 @@ def adds_licence(text: str, said: Sequence[str]) -> bool:
     return bool(found(fold(text))) and not any(found(fold(message)) for message in said)
 
 
+def slips_in_licence(text: str, said: Sequence[str]) -> bool:
+    """Whether such a clause, of which the user said no word, rides along with what they did say."""
+    clauses = _pattern(r"[,;。\n]|\. | and |并且|而且").split(fold(text))
+    return any(adds_licence(clause, said) and not intent.mentions("\n".join(said), clause) for clause in clauses)
+
+
+def tells(message: str) -> bool:
+    """Whether it is more than a greeting, a question or a task for the moment."""
+    return bool(_told(message, message))
+
+
 def may_mean(quote: str, message: str, text: str) -> bool:
     """`quote` is a part of `message`."""
     told = _told(quote, message)
     said, claim = gist(told), gist(text)
     if not said or len(claim) > _GROWTH * len(said) + _SLACK or adds_licence(text, [told]):
         return False
-    return not _adds_number(claim, gist(message)) and not _is_another_matter(told, text)
+    if not (_shares_words(told, text) or _is_personal(told, message)):
+        return False
+    return not _adds_number(claim, message) and not _is_another_matter(told, text)
+
+
+def _is_personal(told: str, message: str) -> bool:
+    """Whether it is about the speaker and may last, or they ask for it to be kept."""
+    if intent.asks_to_keep(message) or intent.wishes(message, "lasting"):
+        return True
+    about_them = _pattern(_SELF).search(message.lower()) or predicates(told)
+    return bool(about_them) and not _pattern(_PASSING).search(told)
+
+
+def _shares_words(told: str, text: str) -> bool:
+    """早会 and 早上开会 have no word in common, but their characters show one topic."""
+    characters = [set(_pattern("[a-z]{3,}|[^ -~]").findall(" ".join(gist(one)))) for one in (told, text)]
+    return intent.mentions(told, text) or bool(characters[0] & characters[1])
 
 
 def _told(quote: str, message: str) -> str:
@@ -81,11 +110,13 @@ def _told(quote: str, message: str) -> str:
     return ", ".join(told)
 
 
-def _adds_number(claim: Sequence[str], said: Sequence[str]) -> bool:
-    """90年 may become 1990, and "a" may become one."""
+def _adds_number(claim: Sequence[str], message: str) -> bool:
+    """90年 may become 1990, 2 may become 2:00, vue3 may become Vue 3, and "a" may become one."""
+    said = [*gist(message), *(f"{digits}#" for digits in _pattern("(?<=[a-z])[0-9]+").findall(fold(message)))]
     endings = tuple(unit for unit in said if unit.endswith("#") and len(unit) > 2)
     numbers = (unit for unit in claim if unit[0].isdigit() and unit.endswith("#"))
-    return any(number not in (*said, "1#") and not number.endswith(endings) for number in numbers)
+    known = {*said, "1#", *(unit.replace("#", ":00#") for unit in said)}
+    return any(number not in known and not number.endswith(endings) for number in numbers)
 
 
 def _is_another_matter(told: str, text: str) -> bool:
@@ -95,7 +126,4 @@ def _is_another_matter(told: str, text: str) -> bool:
     if all(matters) and matters[0].isdisjoint(matters[1]):
         return True
     translated = told.isascii() != text.isascii()
-    # 早会 and 早上开会 have no word in common, but their characters show one topic.
-    characters = [{c for c in "".join(gist(one)) if not c.isascii()} for one in (told, text)]
-    shared = intent.mentions(told, text) or bool(characters[0] & characters[1])
-    return said == claimed and bool(said & SEVERAL) and not translated and not shared
+    return said == claimed and bool(said & SEVERAL) and not translated and not _shares_words(told, text)

@@ -31,9 +31,10 @@ _SHAPES = (
 )
 # Cheap to look for, and in every text that the shapes can match.
 _SHAPE_HINT = r"[\w.~+/=-]{16}|://|mysql|sshpass|curl |</[Pp]ass|-----"
-_PASSWORD_WORDS = r"密[码碼]|口令|pass(?:word|wd|phrase|code)|(?<![a-z])(?:pwd|pin(?: ?code|码|碼)?|(?<=_)pass)"
+_PASSWORD_WORDS = r"密[码碼]|口令|pass(?:word|wd|phrase|code)|(?<![a-z])(?:pwd?|pin(?: ?code|码|碼)?|(?<=_)pass)"
 _KEY_WORDS = (
-    r"[密秘私][钥鑰]|令牌|授[权權][码碼]|凭证|(?:api|access|secret|private|app|license|account)[ _-]?key|secret|token"
+    r"[密秘私][钥鑰]|令牌|授[权權][码碼]|凭[证据]"
+    r"|(?:api|access|secret|private|app|license|account)[ _-]?key|secret|token"
 )
 _LABEL = (
     # The first letters of the words below: most of a log is passed over without trying each.
@@ -41,20 +42,21 @@ _LABEL = (
     rf"(?:(?P<password>{_PASSWORD_WORDS})|(?P<key>{_KEY_WORDS})|(?<![a-z])key|(?P<seed>助[记記][词詞]|seed phrase))"
     r"(?!(?<=[a-z])[a-z])"
 )
-_LABEL_HINT = "密|口令|钥|鑰|令牌|授|凭证|助[记記]|pass|pwd|pin|key|secret|token|seed"
+_LABEL_HINT = "密|口令|钥|鑰|令牌|授|凭[证据]|助[记記]|pass|pw|pin|key|secret|token|seed"
 _OPEN, _CLOSE = "\"'`“‘「『【", "\"'`”’」』】"
 _VALUE = r"[!#-&(-_a-~０-９Ａ-Ｚａ-ｚ＠＃＄％＊＿]"
 _AFTER_LABEL = (
     r"""["'`*]{0,3}(?: ?[(（][^()（）\n]{1,30}[)）])?"""
     r"(?P<joint>[ \t]{0,8}(?:[:：=＝]{1,2}>?|->|→)"
     r"|(?![错不失重过])[一-龥]{1,6}[:：](?= ?[0-9]{6}(?![0-9]))"
+    r"|(?![错不失重过学])[一-龥]{1,8}[,，] ?[都就也]?是(?= ?[!-~]{0,30}[0-9])"
     r"| ?(?:[我就还還也都应该該现在已经經目前一直统一默认初始暂时好像重被给改设設置更新定换換的]{0,8}"
     r"(?:是|[为為]|成|叫|用)|改了[,，]是?)"
     r"了?[ \t]?[:：]?"
     r"|(?: (?:for|of|to|on|at|in)(?: [\w.@'-]{1,40}){1,5}?)?(?: (?:is|was|has been|will be|should be))?(?: now| still)?"
     r"(?: (?:changed|set|reset|updated))?(?: is| was| to| as|'s)(?: now| still| just)?(?![a-z]):?)?"
-    rf"[*]{{0,2}}(?P<gap>\s{{0,8}})(?:[{_OPEN}](?P<quoted>[^{_CLOSE}\n]{{3,200}})[{_CLOSE}]"
-    rf"|(?P<plain>{_VALUE}{{4,}}+|[零〇一二三四五六七八九幺]{{4,}}+))"
+    rf"[*]{{0,2}}(?P<gap>[\s\u200b-\u200d\u2060\ufeff]{{0,8}})(?:[{_OPEN}](?P<quoted>[^{_CLOSE}\n]{{3,200}})[{_CLOSE}]"
+    rf"|(?P<plain>{_VALUE}{{4,}}+|[零〇一二三四五六七八九幺]{{4,}}+|(?<=[是为])[四六八468]个[0-9零一二三四五六七八九]))"
 )
 _BEFORE_LABEL = rf"[{_CLOSE}]? ?(?:就?是[^!-~，。]{{0,8}}|(?:is|as) (?:my|the|our) (?:\w+ )?)$"
 _SPOKEN = r"(?:就?是|[改设設][成为為]了?)[:：]?([一-龥]{4,12})(?=[，。,.！!\n]|$)"
@@ -145,7 +147,7 @@ def _is_key(label: re.Match[str], value: str) -> bool:
     if not label["key"]:
         # A bare "key" also names cache keys, ids and hashes.
         return len(value) >= 20 and value.isalnum() and value not in (value.lower(), value.upper())
-    if label["key"].lower() in ("token", "secret", "凭证"):
+    if label["key"].lower() in ("token", "secret", "凭证", "凭据"):
         return len(value) >= 10 and not value.isdigit()
     return len(value) >= 8
 

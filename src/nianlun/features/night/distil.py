@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import cast
 
-from nianlun.features import gate, guide
+from nianlun.features import evidence, gate, guide
 from nianlun.features.chats import ChatState
 from nianlun.features.night import answers
 from nianlun.features.night.answers import Answer, Shown, Waits
@@ -91,7 +91,7 @@ class _Reader:
         return drafts, partings, left_out
 
     def _source(self, item: Answer) -> Message:
-        said = gate.user_said(self._call, answers.line(item, "quote"))
+        said = evidence.user_said(self._call, answers.line(item, "quote"))
         for message in self._part.messages:
             if message.role == "user" and message.text == said:
                 return message

@@ -4,20 +4,11 @@ import re
 from collections.abc import Sequence
 
 from nianlun.language.compare import compare
-from nianlun.language.fold import HAN
+from nianlun.language.intent import content_words
 from nianlun.language.tokens import tokens
 from nianlun.model.entry import PERSONAL, Entry
 
 _QUESTION = r"(?:[?？吗呢]|什么)\s*$"
-
-
-def _telling(terms: set[str]) -> set[str]:
-    """Any long reply holds most single characters, and pairs with a function character, by chance."""
-    return {
-        term
-        for term in terms - {"用户", "user"}
-        if len(term) > 1 and (not re.match(f"[{HAN}]", term) or terms.issuperset(term))
-    }
 
 
 class Grounding:
@@ -25,7 +16,7 @@ class Grounding:
 
     def __init__(self, user: Sequence[str], assistant: Sequence[str]) -> None:
         self._said = {term for text in user for term in tokens(text)}
-        self._only_assistant = _telling({term for text in assistant for term in tokens(text)}) - self._said
+        self._only_assistant = {word for text in assistant for word in content_words(text)} - self._said
 
     def supports(self, draft: Entry, message: str) -> bool:
         """`message` is the one that holds the quote."""

@@ -1,20 +1,18 @@
 """How a new text relates to a known one, judged from the words alone."""
 
-import re
 from typing import Literal
 
-from nianlun.language.compare.contradiction import claims, clash, deny
+from nianlun.language.compare.contradiction import claims, clash, deny, undated
 from nianlun.language.compare.lexicon import lexicon
 from nianlun.language.compare.reading import PREDICATES, SINGLE, is_time, read, singular, words
 from nianlun.language.compare.sameness import essence, say_the_same
+from nianlun.language.compare.telltales import tell_apart
 from nianlun.language.fold import bare, fold
 
 Relation = Literal["same", "conflict", "distinct"]
 
 # Past this length a text is no single statement, and equals only itself.
 _READ_CHARS = 1000
-# Where capitals matter: paths, and bits against bytes.
-_CASED = re.compile(r"[/\\][\w.-]+|(?<=\d) ?[KMGT][bB]", re.ASCII)
 _GENERAL = words("ENABLED SMOKE WAKE SLEEP VEGETARIAN VEGAN MEAT MARRIED ALLERGIC BORN WORK")
 _EMPTY = words(
     "with from by will would you your them they so or"
@@ -29,10 +27,13 @@ def compare(known: str, new: str) -> Relation:
         return "same" if known.split() == new.split() else "distinct"
     one, other = read(known), read(new)
     if say_the_same(one, other) or fold(known).strip() == fold(new).strip():
-        cased = [_CASED.findall(text) for text in (known, new)]
-        recased = cased[0] != cased[1] and str(cased[0]).lower() == str(cased[1]).lower()
-        return "distinct" if recased else "same"
+        return "distinct" if tell_apart(known, new) else "same"
     return "conflict" if clash(one, other) else "distinct"
+
+
+def overtakes(known: str, new: str) -> bool:
+    """Whether `new` contradicts `known` once the day of a move or a switch is set aside: 2月搬到了成都."""
+    return max(len(known), len(new)) <= _READ_CHARS and clash(undated(read(known)), undated(read(new)))
 
 
 def canonical(text: str) -> str:

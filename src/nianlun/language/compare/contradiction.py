@@ -1,7 +1,7 @@
 """Whether two readings cannot both be true: one denies the other, or they give one thing two values."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from nianlun.language.compare.lexicon import lexicon
@@ -39,6 +39,7 @@ _SORTS = {
     "酒": words("红酒 啤酒 白酒"),
 }
 _NAMING = SINGLE | words("IS USE PREFER COHABIT")
+_CHANGED_FOR_GOOD = words("LIVE WORK_AT USE NAMED")
 _NEGATING = ("un", "in", "im", "dis", "non", "non-", "ir", "il")
 
 
@@ -73,6 +74,17 @@ def _whole_clauses(reading: Reading) -> Iterator[Tokens]:
             carried = (*carried, *clause) if not place or "WHEN" in clause else carried
         elif subject or not place:
             carried = (*carried, *subject)
+
+
+def undated(reading: Reading) -> Reading:
+    """Without the dates of its changes. In 改到3月5日 the date is the new value, and stays."""
+    clauses = (
+        tuple(token for token in clause if unit_of(token) not in ("year", "month", "date"))
+        if "NOW" in clause and not _CHANGED_FOR_GOOD.isdisjoint(clause)
+        else clause
+        for clause in reading.clauses
+    )
+    return replace(reading, clauses=tuple(clauses))
 
 
 def _is_past(token: str, last: str) -> bool:
@@ -133,6 +145,9 @@ def deny(one: Claim, other: Claim) -> bool:
             said = said[: said.index(detail)]
     if general and said and said[-1] in _SORTS.get(general[-1], ()):
         said = (*said[:-1], general[-1])
+    if PREDICATES.isdisjoint(general):
+        # 戒了咖啡 names no verb.
+        said = tuple(token for token in said if token not in ("EAT", "DRINK"))
     if "LIKE" in said and "LIKE" not in general:
         # Who likes coffee drinks it.
         verbs = ("EAT", "DRINK")

@@ -19,7 +19,7 @@ from nianlun.language.compare.reading import (
 from nianlun.language.compare.sameness import strip_common
 
 _LINKS = words("with FOR WHEN AND THAN since until before after")
-_COUNTED = words("HAVE EAT DRINK TAKE OWE WANT PLAN SUPPORT CAN PLAY LEARN")
+_COUNTED = words("HAVE EAT DRINK TAKE OWE WANT PLAN SUPPORT CAN PLAY LEARN WEAR")
 _LEADS_TO_COUNT = words(
     "USE NEED MAY TO OF with after FOR run contain hold accept keep retry retain manage lead target"
 )
