@@ -196,3 +196,36 @@ def test_a_persona_goes_whole(vault, tmp_path, removed):
     assert files_holding("甲状腺", tmp_path) + files_holding("zqcharacter", tmp_path) == []
     assert texts(vault.memories()) == ["伞在门后"]
     assert vault.run("persona.removed") == []
+
+
+def test_repeats_in_another_letter_case_are_shown_and_go_with_it(vault, tmp_path):
+    saved = vault.remember("Émile zqmarker [1]?")
+    other = vault.remember("see ÉMILE ZQMARKER [1]? again", kind="diary")
+    vault.run("skill.save", name="notes", text="About émile Zqmarker [1]? and more")
+    vault.run("backup.create")
+
+    shown = vault.run("erase.preview", id=saved.id).repeats
+    vault.erase(saved.id, repeats=True)
+
+    assert [repeat.key for repeat in shown] == [other.id, "personas/default/skills/notes.md"]
+    assert [files_holding(word, tmp_path) for word in ("zqmarker", "ZQMARKER", "Zqmarker")] == [[], [], []]
+
+
+def test_what_the_user_typed_about_it_in_other_words_goes_and_the_rest_can_be_quoted(vault, tmp_path):
+    saved = vault.remember("用户是乙肝携带者", kind="user")
+    chat = vault.chat("c")
+    chat.context("忘掉我有乙肝这件事，我喜欢爬山")
+
+    vault.erase(saved.id)
+
+    assert files_holding("乙肝", tmp_path) == []
+    assert chat.run("remember", text="用户喜欢爬山", kind="user", quote="我喜欢爬山").status == "saved"
+
+
+def test_the_line_that_told_a_chat_of_a_diary_entry_goes_with_it(vault, tmp_path):
+    saved = vault.remember("今天去了医院", kind="diary", title="妇科复查")
+    assert "妇科" in vault.chat("c").context("你好").text
+
+    vault.erase(saved.id)
+
+    assert files_holding("妇科", tmp_path) == []

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Literal
 
 from nianlun.language.fold import bare
+from nianlun.language.intent import content_words
 from nianlun.store.database import Database
 
 _SCHEMA = """
@@ -27,6 +28,9 @@ _TYPED_KEPT = timedelta(days=2)
 _TURNS_KEPT = timedelta(days=30)
 _MESSAGES_CHECKED = 200
 _WORD = re.compile(r"\w+", re.ASCII)
+_CLAUSE = re.compile(r"[^,.;!?，。；！？\n]+|.", re.DOTALL)
+# A line of the index of days gives the gist of entries without their ids.
+_DAY_LINE = re.compile(r"^- \d{4}\b", re.MULTILINE)
 _BLANK = "UPDATE turns SET text = '', reasons = '{}' WHERE"
 
 
@@ -83,18 +87,25 @@ class Chats(Database):
         return [text for (text,) in self.rows(query, chat, limit)]
 
     def forget(self, texts: Collection[str], ids: Collection[str]) -> None:
-        """Drop what was typed or injected that holds one of these texts or entries."""
+        """Drop what was typed or injected that holds one of these texts or entries, or tells of them in part."""
         needles = [bare(text) for text in texts if text.strip()]
+        topic = {word for text in texts for word in content_words(text)}
 
         def holds(text: str) -> bool:
             plain = bare(text)
             return any(needle in plain for needle in needles) or any(word in ids for word in _WORD.findall(text))
 
+        def unrelated(text: str) -> str:
+            clauses = () if holds(text) else _CLAUSE.findall(text)
+            return "".join(clause for clause in clauses if topic.isdisjoint(content_words(clause)))
+
         with self.writing():
+            # An emptied message keeps its row, or an earlier one would pass for the latest.
             typed = self.rows("SELECT rowid, text FROM typed")
-            self.many("DELETE FROM typed WHERE rowid = ?", [(row,) for row, text in typed if holds(text)])
+            cut = [(rest, row) for row, text in typed if (rest := unrelated(text)) != text]
+            self.many("UPDATE typed SET text = ? WHERE rowid = ?", cut)
             turns = self.rows("SELECT rowid, text FROM turns WHERE text != ''")
-            self.many(f"{_BLANK} rowid = ?", [(row,) for row, text in turns if holds(text)])
+            self.many(f"{_BLANK} rowid = ?", [(row,) for row, text in turns if _DAY_LINE.search(text) or holds(text)])
         self.scrub()
 
     def forget_persona(self, persona: str) -> None:

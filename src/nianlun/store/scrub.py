@@ -38,12 +38,16 @@ def _values(fields: dict[str, Any]) -> Iterator[Any]:
             yield from _values(value) if isinstance(value, dict) else [value]
 
 
+def _in_any_case(text: str) -> str:
+    return re.escape(text) if text.lower() == text.upper() else f"(?i:{re.escape(text)})"
+
+
 def _any_of(texts: Iterable[str]) -> re.Pattern[str]:
     """A short text does not match inside a word or a number."""
     choices = (
-        rf"(?<![0-9A-Za-z]){re.escape(text)}(?![0-9A-Za-z])"
+        rf"(?<![0-9A-Za-z]){_in_any_case(text)}(?![0-9A-Za-z])"
         if text.isascii() and not is_telling(text)
-        else re.escape(text)
+        else _in_any_case(text)
         for text in sorted(texts, key=len, reverse=True)
     )
     return re.compile("|".join(choices) or "(?!)")
@@ -73,7 +77,7 @@ class Erasure:
         """Matches a file that may hold a text, however JSON or Markdown has escaped it."""
         pieces = [max(re.split(r'[\s"\\<>&*_\x00-\x1f\x7f\ufeff-]', text), key=len) for text in self.texts]
         names = [to_json({"persona": path.partition("/")[2]})[1:-1] for path in self._paths]
-        return re.compile("|".join(map(re.escape, [*pieces, *self._paths, *names])) or "(?!)")
+        return re.compile("|".join([*map(_in_any_case, pieces), *map(re.escape, [*self._paths, *names])]) or "(?!)")
 
     @cached_property
     def _paths(self) -> tuple[str, ...]:
@@ -91,7 +95,7 @@ class Erasure:
 
     def is_copied_in(self, value: Any) -> bool:
         """Enough to clear it unasked: more than a chance match."""
-        return any(text in self.texts or self._telling_text.search(text) for text in strings_in(value))
+        return any(self._any_text.fullmatch(text) or self._telling_text.search(text) for text in strings_in(value))
 
     def spares(self, key: str) -> bool:
         return self.spared is None or key in self.spared

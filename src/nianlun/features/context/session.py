@@ -33,7 +33,7 @@ class ChatRow:
 
 @dataclass(frozen=True, slots=True)
 class TurnRow:
-    """`text` is empty once something in it was erased, and after 30 days."""
+    """`text` is empty once something in it may have been erased, and after 30 days."""
 
     turn: int
     at: datetime

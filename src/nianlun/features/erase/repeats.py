@@ -14,6 +14,7 @@ from nianlun.store.scrub import Erasure, is_telling, said_in
 from nianlun.store.snapshots import contents, vault_files
 
 _EXCERPT_CHARS = 80
+_GLOB_CHARS = 60
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,12 +44,18 @@ def repeating_entries(call: Call, erasure: Erasure) -> list[Entry]:
     """A quote alone does not make a repeat: it is taken off the entry, which stays."""
     found: dict[str, Entry] = {}
     for text in erasure.texts:
-        condition = "+persona = ? AND kind != 'proposal' AND (instr(text, ?) OR instr(meta, ?))"
-        for row in call.catalog.where(condition, call.persona, text, to_json(text)[1:-1]):
+        condition = "+persona = ? AND kind != 'proposal' AND (text GLOB ? OR meta GLOB ?)"
+        for row in call.catalog.where(condition, call.persona, _glob(text), _glob(to_json(text)[1:-1])):
             entry = row.entry
             if entry.id not in erasure.keys and erasure.holds(said_in(entry)):
                 found[entry.id] = entry
     return list(found.values())
+
+
+def _glob(text: str) -> str:
+    """Matches what holds the beginning of `text` in either case. SQLite itself folds ASCII alone."""
+    start = text[:_GLOB_CHARS].partition("\0")[0]
+    return "*" + "".join(f"[{c}{c.swapcase()}]" if c != c.swapcase() or c in "*?[" else c for c in start) + "*"
 
 
 def repeating_pages(call: Call, erasure: Erasure) -> list[Repeat]:
