@@ -113,3 +113,14 @@ def test_a_chinese_vault_answers_in_chinese(vault):
 
     assert "text: 必须给出; content: 没有这个参数" in chat.call("nianlun_save", {"content": "x"})
     assert "合计: 0" in chat.call("nianlun_notebook", {"action": "judgment.stats"})
+
+
+def test_lists_given_as_text_and_ids_in_brackets_are_understood(vault):
+    chat = vault.chat("c")
+    chat.call("nianlun_save", {"text": "伞在门后", "tags": "家，雨具"})
+    chat.call("nianlun_save", {"text": "构建要十分钟", "tags": '["ci", "慢"]'})
+    first, second = vault.memories()
+
+    assert (first.entry.tags, second.entry.tags) == (("家", "雨具"), ("ci", "慢"))
+    assert "伞在门后" in chat.call("nianlun_recall", {"id": f"[{first.id}]"})
+    assert "伞在门后" in chat.call("nianlun_recall", {"query": "伞", "brief": []})

@@ -1,7 +1,9 @@
 """The four tools. They translate between the model and the table of operations, and decide nothing."""
 
+import json
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any, get_origin
 
 from nianlun.api import show
@@ -59,6 +61,8 @@ def answer(call: Call, name: str, arguments: Mapping[str, Any]) -> str:
         raise BadInput("tools.not_an_object")
     # Models fill arguments that they have no use for with null or "".
     given = {key: value for key, value in arguments.items() if value is not None and (value != "" or key == "text")}
+    # Ids are shown in brackets.
+    given |= {key: given[key].strip("[] ") for key in ("id", "replaces", "to") if isinstance(given.get(key), str)}
     match name:
         case "nianlun_save":
             text = _saved(call, table.run(call, "remember", _fitted(table.lookup("remember"), given)))
@@ -84,7 +88,7 @@ def _saved(call: Call, saved: Saved) -> str:
 def _recall(call: Call, given: dict[str, Any]) -> str:
     if "id" in given:
         return show.plain(table.run(call, "read", {key: given[key] for key in given.keys() & {"id", "persona"}}))
-    brief = given.pop("brief", False) in {True, "true"}
+    brief = given.pop("brief", False) in (True, "true")
     limit = given.get("limit")
     hits: list[Hit] = table.run(
         call, "recall", {**given, "limit": min(limit, 200)} if isinstance(limit, int) else given
@@ -143,5 +147,15 @@ def _fitted(operation: Operation, given: dict[str, Any]) -> dict[str, Any]:
             fitted.setdefault(own, fitted.pop(declared))
     for name, value in fitted.items():
         if name in fields and isinstance(value, str) and get_origin(fields[name].annotation) in {list, tuple}:
-            fitted[name] = re.findall(r"\w+", value) if name in {"ids", "evidence", "also"} else [value]
+            fitted[name] = _listed(name, value)
     return fitted
+
+
+def _listed(name: str, value: str) -> list[Any]:
+    """A list that the schema does not declare often arrives as one text: as JSON, or with commas."""
+    if name in {"ids", "evidence", "also"}:
+        return re.findall(r"\w+", value)
+    with suppress(ValueError, RecursionError):
+        if isinstance(items := json.loads(value), list):
+            return items
+    return re.split("[,，、]", value) if name in {"tags", "words"} else [value]
