@@ -3,6 +3,7 @@
 import io
 import os
 import sys
+import traceback
 from collections.abc import Sequence
 
 from nianlun.model.errors import NianlunError
@@ -24,7 +25,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
     words = _command_first(list(sys.argv[1:] if arguments is None else arguments))
-    if not words or words[0] in {"--help", "-h", "help"}:
+    if words[:1] == ["help"]:
+        words = [*words[1:], "--help"]
+    if not words or words[0] in {"--help", "-h"}:
         print(overview())
         return
     if words[0] == "--version":
@@ -39,11 +42,21 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
     try:
         dispatch(words)
-    except NianlunError as error:
-        print(error, file=sys.stderr)
-        raise SystemExit(1) from None
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except Exception as error:
+        print(_explained(error), file=sys.stderr)
+        raise SystemExit(1) from None
+
+
+def _explained(error: Exception) -> str:
+    if isinstance(error, NianlunError):
+        return str(error)
+    if isinstance(error, OSError) and error.filename:
+        return say("cli.bad_path", path=error.filename, cause=error.strerror)
+    # The type and the place only: an exception's message may quote a memory.
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    return say("cli.crashed", cause=f"{type(error).__name__}, {os.path.basename(frame.filename)}:{frame.lineno}")
 
 
 def _command_first(words: list[str]) -> list[str]:

@@ -18,6 +18,7 @@ from nianlun.hosts.cli.terminal import (
     emit,
     opened,
     owner_only,
+    piped,
     progress_bar,
 )
 from nianlun.model.entry import new_id
@@ -119,7 +120,7 @@ def context(
 
 def _hook_input() -> dict[str, Any]:
     """The JSON object that hosts pass to a hook, or else the message itself."""
-    text = "" if sys.stdin.isatty() else sys.stdin.read().removeprefix("\ufeff")
+    text = "" if sys.stdin.isatty() else piped().decode("utf-8-sig", "replace")
     try:
         hook = json.loads(text)
     except ValueError:

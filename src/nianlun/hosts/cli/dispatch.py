@@ -2,12 +2,14 @@
 
 import importlib
 import re
+import sys
 from collections.abc import Callable
 
 import typer
 
 from nianlun.features import table
 from nianlun.hosts.cli.generated import command_for
+from nianlun.hosts.cli.usage import Command
 from nianlun.model.words import say
 
 # Commands that converse, serve or set things up. Every other one is generated from its operation.
@@ -43,6 +45,7 @@ def application(name: str, *, dashed_text: bool = False) -> typer.Typer:
     operation = table.operations().get(name)
     app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
     app.command(
+        cls=Command,
         help=operation.description if operation else say(f"cli.command_{name}"),
         epilog=(family := _family(name)) and f"\b\n{family}",
         context_settings={"ignore_unknown_options": dashed_text, "help_option_names": ["--help"]},
@@ -52,6 +55,9 @@ def application(name: str, *, dashed_text: bool = False) -> typer.Typer:
 
 def dispatch(words: list[str]) -> None:
     known = set(names())
+    # Not an option of its own, or a text such as "-5 hours" would be read as holding it.
+    if words[-1] == "-h" and "--" not in words:
+        words = [*words[:-1], "--help"]
     for size in (3, 2, 1):
         name, rest = ".".join(words[:size]), words[size:]
         if len(words) >= size and name in known:
@@ -63,9 +69,10 @@ def dispatch(words: list[str]) -> None:
     if f"{words[0]}.list" in known and all(word.startswith("--") for word in words[1:2]) and "--help" not in words:
         dispatch([words[0], "list", *words[1:]])
         return
-    print(_family(words[0]))
     if words[1:] not in ([], ["--help"]):
+        print(say("cli.unknown_member"), _family(words[0]), sep="\n", file=sys.stderr)
         raise SystemExit(2)
+    print(_family(words[0]))
 
 
 def _family(name: str) -> str:

@@ -1,14 +1,15 @@
 """A command for any operation of the table. Values pass as text, and the table validates them."""
 
 import inspect
-import sys
 from collections.abc import Callable
 from typing import Annotated, Any
 
 import typer
 
 from nianlun.features.operation import Operation
-from nianlun.hosts.cli.terminal import JsonOption, VaultOption, emit, opened, progress_bar
+from nianlun.hosts.cli.terminal import JsonOption, VaultOption, emit, opened, piped, progress_bar
+from nianlun.model.words import say
+from nianlun.store.files import decode
 
 # Optional, but natural to give with no option name: `nianlun recall 猫`, `nianlun undo ID`.
 _POSITIONAL = {"query", "id", "when"}
@@ -17,9 +18,9 @@ _POSITIONAL = {"query", "id", "when"}
 def command_for(operation: Operation) -> Callable[..., None]:
     def command(vault: Any, as_json: bool, **given: Any) -> None:
         arguments = {name: value for name, value in given.items() if value is not None}
-        if arguments.get("text") == "-":
-            arguments["text"] = sys.stdin.read().removeprefix("\ufeff").rstrip("\n")
         with opened(vault) as open_vault:
+            if arguments.get("text") == "-":
+                arguments["text"] = decode(piped(), say("cli.input"))[0].replace("\r\n", "\n").rstrip("\n")
             with progress_bar(operation.description) as progress:
                 result = open_vault.perform(operation.name, arguments, progress=progress)
             emit(result, as_json)

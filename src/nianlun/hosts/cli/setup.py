@@ -153,7 +153,11 @@ def _try_out() -> str:
     return say("setup.trial", text=text, query=query)
 
 
-def connect(host: Literal["dsh", "mcp"], vault: VaultOption = None, as_json: JsonOption = False) -> None:
+def connect(
+    host: Annotated[Literal["dsh", "mcp"], typer.Argument(help="dsh | mcp", case_sensitive=False)],
+    vault: VaultOption = None,
+    as_json: JsonOption = False,
+) -> None:
     owner_only("connect")
     if host == "dsh":
         emit(_connect_dsh(vault), as_json)
@@ -175,7 +179,11 @@ def _connect_dsh(vault: Path | None) -> Connected:
         return Connected(home, plugin, sys.executable, open_vault.path, message)
 
 
-def disconnect(host: Literal["dsh"], vault: VaultOption = None, as_json: JsonOption = False) -> None:
+def disconnect(
+    host: Annotated[Literal["dsh"], typer.Argument(help="dsh", case_sensitive=False)],
+    vault: VaultOption = None,
+    as_json: JsonOption = False,
+) -> None:
     owner_only("disconnect")
     emit(_disconnect_dsh(), as_json)
 
@@ -221,4 +229,4 @@ def _clear(path: Path, vaults: list[Path]) -> None:
         else:
             path.unlink(missing_ok=True)
     except OSError as error:
-        raise StorageError("setup.not_cleared", path=error.filename or path, cause=error.strerror) from error
+        raise StorageError("setup.not_cleared", path=path, cause=error.strerror) from error

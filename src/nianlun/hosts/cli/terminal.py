@@ -12,12 +12,16 @@ import typer
 
 from nianlun.api import show
 from nianlun.api.vault import Vault
+from nianlun.features.transfer.importing import typed_path
 from nianlun.language.secrets import mask
+from nianlun.model import limits
 from nianlun.model.actor import Actor
-from nianlun.model.errors import Refused
+from nianlun.model.errors import BadInput, Refused
 from nianlun.model.words import say, speaking
 
-VaultOption = Annotated[Path | None, typer.Option("--vault", metavar="FOLDER", help=say("cli.option_vault"))]
+VaultOption = Annotated[
+    Path | None, typer.Option("--vault", metavar="FOLDER", parser=typed_path, help=say("cli.option_vault"))
+]
 JsonOption = Annotated[bool, typer.Option("--json", help=say("cli.option_json"))]
 YesOption = Annotated[bool, typer.Option("--yes", "-y", help=say("cli.option_yes"))]
 
@@ -42,6 +46,13 @@ def opened(path: Path | None) -> Iterator[Vault]:
 def emit(result: Any, as_json: bool) -> None:
     text = json.dumps(show.data(result), ensure_ascii=False, indent=2) if as_json else show.plain(result)
     print(mask(text) if actor().is_agent else text, flush=True)
+
+
+def piped() -> bytes:
+    data = sys.stdin.buffer.read(limits.VAULT_FILE_BYTES + 1)
+    if len(data) > limits.VAULT_FILE_BYTES:
+        raise BadInput("cli.long_input", mb=limits.VAULT_FILE_BYTES // 2**20)
+    return data
 
 
 def confirmed(question: str) -> bool:
