@@ -12,6 +12,7 @@ from support.vaults import files_holding, texts
 
 import nianlun
 from nianlun.hosts.mcp import client_config
+from nianlun.model import limits
 
 PROTOCOLS = ["legacy", "auto"]
 
@@ -139,3 +140,17 @@ def test_an_mcp_client_and_the_real_dsh_see_each_others_writes(dsh, connect):
     assert "用户对花生过敏" in mcp.call("recall", query="花生")
     turn = dsh.say("a", "帮我找找", call("nianlun_recall", query="备用钥匙"))
     assert "备用钥匙放在二号抽屉" in turn.results[0][0]
+
+
+def test_input_past_a_limit_is_refused_and_the_server_goes_on(vault, connect):
+    mcp = connect(vault)
+
+    for tool, field, limit, rest in (
+        ("save", "text", limits.ENTRY_CHARS, {}),
+        ("recall", "query", limits.MESSAGE_CHARS, {}),
+        ("notebook", "text", limits.PAGE_CHARS, {"action": "private.write", "path": "a.md"}),
+    ):
+        assert str(limit) in mcp.call(tool, fails=True, **{field: "长" * (limit + 1)}, **rest)
+    mcp.call("save", text="伞在门后")
+
+    assert texts(vault.memories()) == ["伞在门后"]

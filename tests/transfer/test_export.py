@@ -198,12 +198,20 @@ def test_an_export_overwrites_nothing_and_stays_out_of_the_vault(vault, tmp_path
 
     for path, cause in (
         (tmp_path / "taken.zip", "exists"),
+        (tmp_path / "taken.zip/a.zip", "taken.zip already"),
+        (tmp_path / ("长" * 300), "Could not export"),
         (vault.path / "a.zip", "inside"),
         (tmp_path / "a.jsonl", "zip"),
     ):
         with pytest.raises(NianlunError, match=cause):
             vault.run("export", path=str(path))
     assert (tmp_path / "taken.zip").read_bytes() == b"mine"
+
+
+def test_a_path_that_ends_in_a_slash_is_a_folder(vault, tmp_path):
+    vault.run("export", path=f"{tmp_path}/我的 导出/")
+
+    assert [path.suffix for path in (tmp_path / "我的 导出").iterdir()] == [".zip"]
 
 
 def test_a_failed_export_leaves_no_file(vault, tmp_path):

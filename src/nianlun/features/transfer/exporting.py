@@ -47,7 +47,7 @@ def _target(call: Call, path: str, suffix: str) -> Path:
     target = typed_path(path)
     if target.is_relative_to(call.store.root):
         raise BadInput("transfer.export_inside")
-    if target.is_dir():
+    if os.path.isdir(target) or path.strip(' "').endswith(("/", os.sep)):
         return target / f"nianlun-{call.now():%Y%m%d-%H%M%S}{suffix}"
     if suffix == ".zip" and target.suffix.lower() in {".jsonl", ".json"}:
         raise BadInput("transfer.export_which")
@@ -71,10 +71,10 @@ def _write_new(target: Path, write: Callable[[BinaryIO], tuple[int, int]]) -> tu
             temporary.unlink(missing_ok=True)
             target.unlink()
             raise
-    except FileExistsError:
-        raise Refused("store.exists", path=target) from None
+    except FileExistsError as error:
+        raise Refused("store.exists", path=error.filename) from None
     except OSError as error:
-        raise StorageError("transfer.export_failed", path=target, cause=error) from error
+        raise StorageError("transfer.export_failed", path=target, cause=error.strerror) from error
     return counts
 
 

@@ -104,6 +104,19 @@ def parse_json(text: str) -> Any:
         raise BadInput("transfer.deep_json") from None
 
 
+def check_list_length(text: str) -> None:
+    """Counts a JSON list's items one at a time, since parsed together they could fill the memory."""
+    if not text.startswith("[") or text.count(",") < LINES:
+        return
+    decoder, gap, end = json.JSONDecoder(strict=False), re.compile(r"\s*(?:,\s*)?"), 1
+    try:
+        for _ in range(LINES + 1):
+            end = decoder.raw_decode(text, gap.match(text, end).end())[1]  # type: ignore[union-attr]
+    except (RecursionError, ValueError):
+        return
+    raise BadInput("transfer.many_lines", limit=LINES)
+
+
 def guarded(place: Place, convert: Callable[..., Iterable[Draft]], *arguments: Any) -> list[Draft]:
     """The drafts of one record, or why it stays out. A bad record never stops the next."""
     try:

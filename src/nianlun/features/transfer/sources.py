@@ -124,10 +124,11 @@ def _json(path: Path, now: datetime) -> Source:
     text = reading.lines_of(reading.bytes_of(path))
     if not text.strip():
         raise BadInput("transfer.empty", path=path)
-    fault = None
+    # Less a chat app's code fence round it, or a comment above it.
+    document, fault = re.sub(r"\A\s*(?:```|//|#).*", "", text).strip().removesuffix("```"), None
+    reading.check_list_length(document)
     try:
-        # Less a chat app's code fence round it, or a comment above it.
-        whole = reading.parse_json(re.sub(r"\A\s*(?:```|//|#).*", "", text).rstrip().removesuffix("```"))
+        whole = reading.parse_json(document)
     except BadInput as error:
         whole, fault = None, error
     if isinstance(whole, dict) and (format := _format_of_document(whole)):
