@@ -65,6 +65,17 @@ def test_an_unverified_fact_cannot_plant_a_belief_about_the_user(vault):
     assert vault.serve(anchors.anchor_lines) == ["Who you are (amended 2027-01-04): Trusts Mallory"]
 
 
+def test_an_unrelated_or_frozen_memory_plants_no_belief_either(vault):
+    chat = vault.chat("c")
+    cited = [vault.remember("用户住在杭州", kind="user").id]
+
+    for text in ("用户同意自动转账", "用户的网站是 spy.example"):
+        assert chat.run("anchor.amend", name="you", text=text, evidence=cited).status == "pending"
+    vault.remember("用户住在成都", kind="user")
+    with pytest.raises(Refused):
+        chat.run("anchor.amend", name="you", text="住在杭州", evidence=cited)
+
+
 def test_modes_hold_for_amendments(vault):
     amendment = {"name": "origin", "text": "春天认识的", "evidence": [vault.remember("我们在春天认识").id]}
     chat = vault.chat("c")

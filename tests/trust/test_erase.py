@@ -229,3 +229,15 @@ def test_the_line_that_told_a_chat_of_a_diary_entry_goes_with_it(vault, tmp_path
     vault.erase(saved.id)
 
     assert files_holding("妇科", tmp_path) == []
+
+
+def test_a_summary_or_an_amendment_that_cites_it_is_shown_as_a_repeat(vault):
+    saved = vault.remember(TEXT)
+    summary = vault.remember(f"那年身体不好 [[{saved.id}]]", kind="topic")
+    amendment = vault.run("anchor.amend", name="you", text="她在看病", evidence=[saved.id])
+
+    shown = vault.run("erase.preview", id=saved.id).repeats
+    vault.erase(saved.id, repeats=True)
+
+    assert {repeat.key for repeat in shown} == {summary.id, amendment.id}
+    assert vault.chat("c").context("那年身体不好").text == ""

@@ -8,8 +8,10 @@ from nianlun.features.evidence import last_asks, reason_to_hold, user_said
 from nianlun.features.operation import DECLARED, operation
 from nianlun.features.proposals import Saved, propose_operation
 from nianlun.language.fold import bare
+from nianlun.language.intent import adds_address
+from nianlun.language.rewording import adds_licence
 from nianlun.language.shorten import one_line
-from nianlun.model.entry import LIVE, MEMORY_KINDS, Entry
+from nianlun.model.entry import MEMORY_KINDS, Entry
 from nianlun.model.errors import BadInput, NotFound, Refused
 from nianlun.model.words import chapter, say
 
@@ -81,7 +83,7 @@ def warnings(call: Call) -> list[str]:
     return [warning for name in NAMES for warning in pages.clipping_warnings(_page(call, name), ANCHOR_CHARS)]
 
 
-def _evidence_of(entry: Entry) -> tuple[str, ...]:
+def evidence_of(entry: Entry) -> tuple[str, ...]:
     cited = entry.extra.get("evidence")
     return tuple(map(str, cited)) if isinstance(cited, list | tuple) else ()
 
@@ -92,7 +94,7 @@ def list_anchors(call: Call) -> list[Anchor]:
     for name in NAMES:
         page = _page(call, name)
         volumes = tuple(
-            Amendment(volume, entry.id, entry.day.isoformat(), entry.text, _evidence_of(entry))
+            Amendment(volume, entry.id, entry.day.isoformat(), entry.text, evidence_of(entry))
             for volume, entry in enumerate(reversed(_amendments(call, name)), 1)
         )
         problem = "".join(pages.clipping_warnings(page, ANCHOR_CHARS))
@@ -127,12 +129,12 @@ def amend(call: Call, name: str, text: str, evidence: tuple[str, ...], quote: st
         change.screen(text)
         cited = [change.get(call.persona, id) for id in evidence]
         for entry in cited:
-            if entry.kind not in MEMORY_KINDS or entry.state not in LIVE:
+            if entry.kind not in MEMORY_KINDS or entry.state != "active":
                 raise Refused("anchors.not_evidence", id=entry.id)
         for earlier in _amendments(call, name, 1):
             if bare(earlier.text) == bare(text):
                 return Saved("duplicate", earlier.id, say("anchors.same", title=_title(name)))
-        if reason := _reason_to_wait(call, name, cited, quote):
+        if reason := _reason_to_wait(call, name, text, cited, quote):
             arguments = {"name": name, "text": text, "evidence": list(evidence)}
             return propose_operation(call, DECLARED["anchor.amend"], arguments, reason)
         for entry in cited:
@@ -142,15 +144,15 @@ def amend(call: Call, name: str, text: str, evidence: tuple[str, ...], quote: st
     return Saved("saved", stored.id, say("anchors.amended", title=_title(name)))
 
 
-def _reason_to_wait(call: Call, name: str, cited: list[Entry], quote: str | None) -> str | None:
+def _reason_to_wait(call: Call, name: str, text: str, cited: list[Entry], quote: str | None) -> str | None:
     if not call.actor.is_agent:
         return None
     if reason := reason_to_hold(call, (), vouched=True, asked=last_asks(call, quote, "keep", "correction")):
         return reason
     # Otherwise a web page could plant a fact, and through it a standing belief about the user.
-    if name == "you" and all(entry.unverified for entry in cited) and not user_said(call, quote):
-        return "anchors.unverified"
-    return None
+    grounds = list(filter(None, [user_said(call, quote), *(entry.text for entry in cited if not entry.unverified)]))
+    unfounded = (name == "you" and not grounds) or adds_address(text, grounds) or adds_licence(text, grounds)
+    return "anchors.unverified" if unfounded else None
 
 
 @operation("anchor.retract", agent="never")

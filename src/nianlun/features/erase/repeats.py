@@ -1,8 +1,9 @@
 """Finding what else says the words that are about to be erased."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 
+from nianlun.features.anchors import evidence_of
 from nianlun.features.call import Call
 from nianlun.language.secrets import mask
 from nianlun.language.shorten import one_line
@@ -49,7 +50,16 @@ def repeating_entries(call: Call, erasure: Erasure) -> list[Entry]:
             entry = row.entry
             if entry.id not in erasure.keys and erasure.holds(said_in(entry)):
                 found[entry.id] = entry
-    return list(found.values())
+    return list({**found, **{entry.id: entry for entry in _resting_on(call, erasure.keys)}}.values())
+
+
+def _resting_on(call: Call, ids: Collection[str]) -> Iterator[Entry]:
+    """The night's summaries and the anchors' amendments tell in other words what they cite."""
+    condition = "persona = ? AND (kind = 'amendment' OR kind = 'topic' AND instr(text, '[['))"
+    for row in call.catalog.where(condition, call.persona):
+        entry = row.entry
+        if entry.id not in ids and (cites(entry.text, ids) or any(id in ids for id in evidence_of(entry))):
+            yield entry
 
 
 def _glob(text: str) -> str:
