@@ -300,3 +300,15 @@ def test_links_are_made_once_and_removed_from_either_end(vault):
         vault.run("unlink", id=one, to=other)
     with pytest.raises(BadInput):
         vault.run("link", id=one, to=one)
+
+
+@pytest.mark.parametrize(
+    ("text", "status"),
+    [("明天去医院", "saved"), ("Dentist next Friday", "saved"), ("用户每周三上瑜伽课", "duplicate")],
+)
+def test_words_that_count_from_their_day_are_news_on_another(vault, clock, text, status):
+    vault.remember(text)
+    assert vault.remember(text).status == "duplicate"
+    clock.advance(days=20)
+
+    assert vault.remember(text).status == status

@@ -11,6 +11,7 @@ from weakref import WeakKeyDictionary
 
 from nianlun.features.call import Call
 from nianlun.language.compare import compare, names_one_day, overtakes, question_of
+from nianlun.language.dates import absolute
 from nianlun.language.fold import bare, fold
 from nianlun.language.tokens import tokens
 from nianlun.model.entry import LIVE, MEMORY_KINDS, RECORDS, Entry, Kind
@@ -216,6 +217,9 @@ def _same_matter(known: Entry, new: Entry) -> bool:
 
 def _holds_as_long(known: Entry, new: Entry, today: date) -> bool:
     if known.until and known.until < today and new.until != known.until:
+        return False
+    # 明天去医院, said again next month, is another visit.
+    if known.day != new.day and absolute(new.text, known.day) != absolute(new.text, new.day):
         return False
     return new.since in (None, known.since) and new.until in (None, known.until)
 

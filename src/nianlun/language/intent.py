@@ -79,7 +79,8 @@ _NAMING = r"(?:这|那|刚才|刚刚|上面|以上)[^\s,.:;。我]{1,7}|\b(?:thi
 # These words ask for a write only as a command. 文件保存不了 and "I want to save money" ask for nothing.
 _EVERYDAY = r"记录|保存|存档|归档|更新|更正|整理|\b(?:save|store|record|update|tidy)\b"
 _COMMANDING = (
-    r"(?:^|[,.。;:!?\n]|请|[帮给替]我|麻烦|[你先再也就都]|顺便|把[^,。]{1,30}|^(?!.*(?:我|怎么|如何))[这那刚上今][^,。]{0,8}"
+    r"(?:^|[,.。;:!?\n]|请|[帮给替]我|麻烦|[你先再也就都]|顺便|能不能|(?<!不)可以|希望|需要"
+    r"|把[^,。]{1,30}|^(?!.*(?:我|怎么|如何))[这那刚上今][^,。]{0,8}"
     r"|\b(?:please|you(?: to| should| can)?|and|also|just|now|then|ok(?:ay)?|yes|let'?s)) *$"
 )
 _NO_COMMAND = r"[不了的过]|失败"

@@ -33,7 +33,11 @@ def compare(known: str, new: str) -> Relation:
 
 def overtakes(known: str, new: str) -> bool:
     """Whether `new` contradicts `known` once the day of a move or a switch is set aside: 2月搬到了成都."""
-    return max(len(known), len(new)) <= _READ_CHARS and clash(undated(read(known)), undated(read(new)))
+    if max(len(known), len(new)) > _READ_CHARS:
+        return False
+    readings = read(known), read(new)
+    plain = undated(readings[0]), undated(readings[1])
+    return plain != readings and clash(*plain)
 
 
 def canonical(text: str) -> str:
