@@ -539,6 +539,19 @@ def test_an_import_is_previewed_first_and_the_vault_is_exported_checked_and_move
     ]
 
 
+def test_a_failed_preview_leaves_no_earlier_one_to_confirm(page, jsonl, tmp_path):
+    follow(page, "Data")
+    page.get_by_label("Path of the file").fill(str(jsonl({"text": "The printer is upstairs."})))
+    press(page, "Preview")
+    expect(page.get_by_role("button", name="Import these")).to_be_visible()
+
+    page.get_by_label("Path of the file").fill(str(tmp_path / "none"))
+    press(page, "Preview")
+
+    expect(page.get_by_role("alert")).to_contain_text("There is no file")
+    expect(page.get_by_role("button", name="Import these")).to_have_count(0)
+
+
 def test_the_folder_is_opened_and_a_failed_encoder_install_is_explained(page, vault, tmp_path, monkeypatch):
     opened = []
     monkeypatch.setattr("typer.launch", opened.append)

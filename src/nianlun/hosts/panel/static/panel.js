@@ -170,6 +170,9 @@ async function submit(form, button) {
   if (form.ariaBusy) return
   form.ariaBusy = 'true'
   for (const old of all('.notice', form)) old.remove()
+  // The report of an earlier try would pass for this one's.
+  const report = document.getElementById(form.dataset.into)
+  if (!report?.contains(form)) report?.replaceChildren()
   const bar = make('progress')
   const typed = [...form.elements].filter(isTyped).map(field => [field, field.value])
   const reply = await perform(button?.dataset.do ?? form.dataset.do, argumentsOf(form, button), ({ done, total }) => {
