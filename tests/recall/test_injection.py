@@ -50,6 +50,23 @@ def test_small_talk_and_general_questions_inject_nothing_even_after_a_topic(vaul
     assert related(vault, message, previous="青鸟是用什么写的") == []
 
 
+@pytest.mark.parametrize(
+    "message",
+    [
+        "说个冷笑话听听",
+        "现在几点了",
+        "第二个",
+        "帮我润色：本季度我们团队完成了三个重点项目，客户满意度显著提升，下一步将继续优化流程。",
+        "一道应用题：小明有 12 个苹果，给了妈妈 3 个，又给了姐姐剩下的三分之一，他还剩几个？",
+        "Proofread this: Our team have completed three major project this quarter.",
+    ],
+)
+def test_an_exercise_is_not_about_the_user(vault, encoder, message):
+    load(vault, *({**memory, "id": None} for memory in STORES[0]["memories"]))
+
+    assert related(vault, message) == []
+
+
 @pytest.mark.parametrize(("name", "port"), [("青鸟", PORTS[0]), ("灯塔", PORTS[1])])
 def test_a_short_follow_up_takes_the_topic_of_the_message_before(vault, either_way, name, port):
     load(vault, *PORTS)

@@ -4,7 +4,7 @@ import re
 from functools import cache
 from typing import Literal
 
-Cue = Literal["past", "event", "when", "self", "happenings", "asks", "follow_up"]
+Cue = Literal["past", "event", "when", "self", "happenings", "asks", "follow_up", "exercise"]
 
 _CUES: dict[Cue, str] = {
     # How things used to be, which only replaced memories can answer.
@@ -22,7 +22,7 @@ _CUES: dict[Cue, str] = {
     ),
     "when": r"什么时候|啥时候|哪[一]?[天年]|几[月号]|多久|\b(?:when|how long|(?:what|which) (?:year|month|day|date))\b",
     # The speaker's own affairs. "Help me" and "how do I" are how any request begins.
-    "self": r"(?<![帮给替诉教请为])[我咱俺]|来着|\b(?:(?<!how do )(?<!how can )i|my|mine|we|our)\b",
+    "self": r"(?<![帮给替诉教请为陪向考])[我咱俺]|来着|\b(?:(?<!how do )(?<!how can )i|my|mine|we|our)\b",
     "happenings": (
         r"发生|[干做忙聊说][了过]?[些点]?(?:嘛|啥|什么)|[有出]过?(?:啥|什么)(?:事|安排)|怎么过|去了?哪|在哪|日记|安排|待办|我.{0,6}[哪啥谁]|我.{0,6}什么"
         r"|\b(?:happen\w*|did (?:i|we)|(?:was|were|have) (?:i|we)|diary|plans?|due)\b"
@@ -32,12 +32,22 @@ _CUES: dict[Cue, str] = {
         r"呢[\s?!.。~]*$|^(?:那|还有|另外|然后|后来)|(?<!其)[他她它]|[这那](?:个|里|儿|边|家|次)"
         r"|^(?:and|also|what about|how about|what else)\b|\b(?:it|its|he|she|his|her|him|they|them|their|there|that)\b"
     ),
+    # Work on a given text, a puzzle or a piece of fiction. Its "I" is somebody else, and it needs no memory.
+    "exercise": (
+        r"^[^:\n]{0,30}(?:润色|语病|错别字|[续扩缩改仿]写|翻译|[翻译改][成得为]|概括|摘要|标题|短文|这段话|[句首]诗|这[句条篇]"
+        r"|[道算用辑学]题)[^:\n]{0,30}:"
+        r"|扮演|假[设如装]你是|笑话|段子|[谜成]语|绕口令|[鬼编个前]故事|造句|[范作]文|模板|[近反同]义词|怎么[读念拼]"
+        r"|^(?:please |can you |could you )?(?:proofread|rewrite|rephrase|paraphrase|translate|summari[sz]e|classify"
+        r"|fix the|correct|continue|solve)\b[^:\n]{0,40}:"
+        r"|\b(?:pretend|role-?play|act as|joke|riddle|poem|haiku|limerick|fun fact|synonyms?)\b"
+    ),
 }
 # Said to keep a chat going or to phrase a request. None of it is a topic.
 _FILLER = (
     r"没[问关][题系]|没事了?|没错|好[的啊呀吧嘞了滴]|[嗯哦噢哈呵嘿嘻啦哇唉诶喔]|可以|明白|知道[了啦]|有个问题|懂了|收到"
     r"|谢谢?|多谢|感谢|辛苦|麻烦|继续|接着|然后|等一?[下等会]|稍等|重新|一[遍下次点个]|这样|这么办|算了|您好"
     r"|再见|拜拜|晚安|早安|早上好|[明回][天头]见|不错|太棒|对不起|抱歉|意思|请问?|帮[我忙]|告诉我|记得|来着"
+    r"|厉害|有道理|详细|现在|^第[一二三四]个\W*$|^the (?:first|second|third|last) one\W*$"
     r"|多少|(?:星期|礼拜|周)几|几[号点]|怎[么样]+|为什么|什么|干?嘛|哪[里儿些]?|[啥谁几咋]|分别|时候|发生|[这那]天"
     r"|\b(?:see you(?: \w+)?|good (?:morning|afternoon|evening|night)|go (?:on|ahead)|carry on|keep going|hold on"
     r"|let me (?:think|see)|got it|i see|makes sense|(?:that|it) works|never mind|tell me|start over|ok(?:ay)?|k|yes"

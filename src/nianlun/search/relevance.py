@@ -22,14 +22,17 @@ _PERSONAL, _COVERED, _SPEAKS_OF_SELF = 0.6, 0.28, 0.06
 # Being personal is not enough: a memory must fit as well.
 _MOST_PERSONAL = 0.1
 _ENOUGH = 0.735
+# If no cosine reaches this, a shared word brings its own rows and none besides.
+_ALIKE = 0.57
 # Among many memories some are close by chance: this much more is asked for each tenfold past `_FEW`.
 _CROWD, _FEW = 0.02, 150
 # A shared name counts for it. Turns of old chats count against it, since any chat resembles another.
 _NAMES, _CHATTY = 0.06, 0.06
+_EXERCISE = 0.12
 # What words alone must cover: of any message, of one about the speaker, and of one clause of a long message.
 _COVERS, _COVERS_OF_SELF, _COVERS_OF_CLAUSE = 0.5, 0.2, 0.35
 _WHOLE, _RARE = 0.95, 3.0
-_BEHIND_THE_BEST, _COSINE_BEHIND = 2.0, 0.16
+_BEHIND_THE_BEST, _COSINE_BEHIND = 2.0, 0.1
 _FOLLOW_UP_SIZE = 36
 
 
@@ -67,8 +70,8 @@ def worthwhile(index: Index, question: Question, ranking: Ranking, sense: Sense 
     if sense and sense.model.bearings.is_small_talk(sense.vectors[0]) and bare(question.text) not in question.topic:
         return ranking.rows[:0]
     by_words = _by_words(index, question, ranking, strict=bool(ranking.cosines[0, 0]))
-    if sense and _evidence(index, question, ranking, sense) > 0:
-        cosines = ranking.cosines.max(axis=0)
+    cosines = ranking.cosines.max(axis=0)
+    if sense and cosines.max() > _ALIKE and _evidence(index, question, ranking, sense) > 0:
         return np.flatnonzero(by_words | near & (cosines >= cosines.max() - _COSINE_BEHIND))
     return np.flatnonzero(by_words & near)
 
@@ -87,6 +90,7 @@ def _evidence(index: Index, question: Question, ranking: Ranking, sense: Sense) 
         found += _NAMES
     if not leaders.shape[1] and not ranking.spoken[0]:
         found -= _CHATTY
+    found -= _EXERCISE * question.shows("exercise")
     return found - _ENOUGH - _CROWD * float(np.log10(max(index.count / _FEW, 1)))
 
 
