@@ -26,12 +26,18 @@ def split_front_matter(text: str, path: object) -> tuple[dict[str, Any], str]:
             depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
             aliases += isinstance(event, yaml.AliasEvent)
             if depth > _DEEPEST or aliases > _MOST_ALIASES:
-                raise StorageError("store.tangled_front_matter", path=path, line=event.start_mark.line + 2)
+                raise StorageError("store.tangled_front_matter", path=path, line=_line(event.start_mark))
         found = yaml.load(match[1], loader)
     except yaml.YAMLError as error:
-        mark = getattr(error, "problem_mark", None)
-        raise StorageError("store.bad_front_matter", path=path, line=mark.line + 2 if mark else 2) from None
+        raise StorageError(
+            "store.bad_front_matter", path=path, line=_line(getattr(error, "problem_mark", None))
+        ) from None
     return (found, text[match.end() :]) if isinstance(found, dict) else ({}, text)
+
+
+def _line(mark: Any) -> int:
+    """YAML counts from 0, and from after the opening rule."""
+    return int(mark.line) + 2 if mark else 2
 
 
 def join_front_matter(fields: Mapping[str, Any], body: str) -> str:

@@ -17,6 +17,7 @@ from nianlun.language.fold import fold
 Tokens = tuple[str, ...]
 
 
+@cache
 def words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 

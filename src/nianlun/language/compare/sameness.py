@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from difflib import SequenceMatcher
+from functools import lru_cache
 
 from nianlun.language.compare.lexicon import lexicon
 from nianlun.language.compare.quantities import unit_of
@@ -36,6 +37,7 @@ def strip_common(one: Tokens, other: Tokens) -> tuple[int, Tokens, Tokens]:
     return start, one[start : len(one) - end], other[start : len(other) - end]
 
 
+@lru_cache(maxsize=64)
 def essence(reading: Reading) -> Tokens:
     """The tokens that a rewording keeps."""
     out: list[str] = []
