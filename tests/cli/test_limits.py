@@ -4,7 +4,7 @@ import os
 
 import pytest
 from support.panel import post
-from support.vaults import every_byte, file_of, texts
+from support.vaults import edit_by_hand, every_byte, file_of, texts
 from support.vaults import nianlun_command as run
 
 from nianlun.model import limits
@@ -68,6 +68,16 @@ def test_a_vault_file_past_its_limit_is_reported_and_left_as_it_is(vault):
     doctor = run("doctor", "--vault", vault.path)
 
     assert doctor.returncode == 1
-    assert "2020-01.md" in doctor.stdout and "32 MB" in doctor.stdout
+    assert doctor.stdout.count("2020-01.md") == doctor.stdout.count("32 MB") == 1
     assert set(texts(vault.memories())) == {"伞在门后", "那年下了大雪"}
     assert huge.stat().st_size == limits.VAULT_FILE_BYTES + 1
+
+
+def test_a_hand_typed_memory_past_the_limit_is_kept_reported_and_found_by_its_start(vault, encoder):
+    vault.remember("伞在门后")
+    typed = "那年下了大雪" + "。" * limits.ENTRY_CHARS + "完"
+    edit_by_hand(vault, file_of(vault, "伞在门后"), lambda text: f"{text}- {typed}\n")
+
+    assert vault.recall("大雪")[0].text == typed
+    assert vault.run("status").backlog == 0
+    assert [str(limits.ENTRY_CHARS) in finding for finding in vault.run("doctor").findings] == [True]

@@ -92,6 +92,30 @@ def test_an_unforeseen_failure_is_one_line_with_no_memory_in_it(run, monkeypatch
     assert "钥匙" not in line
 
 
+@pytest.mark.parametrize(
+    ("typed", "cause"),
+    [
+        (("settings", "set", "night.at", "十一点"), "应为 23:30 这样的时间"),
+        (("settings", "set", "zone", "北京"), "Asia/Shanghai 这样的时区名"),
+        (("settings", "set", "mode", "自动"), "'review' 或 'manual'"),
+        (("settings", "set", "secret_patterns", "("), "不是有效的正则表达式"),
+        (("remember", "下雪了", "--at", "那天"), "应写成 2027-01-04"),
+        (("preset", "import", "~没有这个人/a.md"), "~没有这个人"),
+        (("import", "长" * 300), "名字太长"),
+    ],
+)
+def test_causes_are_given_in_chinese(run, vault, typed, cause):
+    vault.run("settings.set", name="language", value="zh")
+
+    assert cause in run(*typed, status=1)
+
+
+def test_a_time_may_have_a_full_width_colon(vault):
+    vault.run("settings.set", name="night.at", value="22：15")
+
+    assert vault.run("settings.list")["night.at"] == "22:15"
+
+
 @pytest.mark.parametrize("synonym", ["编码器", "智能体", "收件箱", "记录指南", "小结"])
 def test_chinese_has_one_name_for_each_thing(synonym):
     catalogue = Path(words.__file__).parent.glob("*.toml")

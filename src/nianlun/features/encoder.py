@@ -1,12 +1,12 @@
 """Installing the encoder, which lets recall go by meaning as well as by words."""
 
 from dataclasses import dataclass
-from pathlib import Path
 
 from nianlun.features.call import Call
 from nianlun.features.operation import operation
 from nianlun.model.words import say
 from nianlun.search.encoder import encoder_folder
+from nianlun.store.places import typed_path
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,5 +23,5 @@ def fetch(call: Call, folder: str | None = None) -> Fetched:
     from nianlun.search.install import install
 
     target = encoder_folder()
-    installed = install(target, Path(folder).expanduser() if folder else None, call.progress)
+    installed = install(target, typed_path(folder) if folder else None, call.progress)
     return Fetched(str(target), installed, say("encoder.installed" if installed else "encoder.present"))

@@ -1,7 +1,6 @@
 """Presets: a character without memories, which can be put on any persona and handed to others."""
 
 from dataclasses import dataclass
-from pathlib import Path
 
 from nianlun.features import pages, personas, roster
 from nianlun.features.call import Call
@@ -11,6 +10,7 @@ from nianlun.features.proposals import Saved
 from nianlun.model.errors import BadInput, NotFound, Refused, StorageError
 from nianlun.model.words import chapter, say
 from nianlun.store import files, layout
+from nianlun.store.places import typed_path
 
 BUILT_IN = ("lively", "quiet")
 FOLDER = "presets"
@@ -109,24 +109,24 @@ def export(call: Call, path: str | None = None, name: str | None = None, persona
         raise Refused("presets.nothing_to_export")
     if not path:
         return Exported(text, text)
-    target = Path(path).expanduser()
+    target = typed_path(path)
     try:
         target = target / f"{name}.md" if target.is_dir() else target
         if target.exists():
             raise Refused("store.exists", path=target)
         files.write_whole(target, text.encode())
-    except (OSError, ValueError) as error:
-        raise StorageError("presets.cannot_write", path=target, cause=getattr(error, "strerror", error)) from error
+    except OSError as error:
+        raise StorageError("presets.cannot_write", path=target, cause=error) from error
     return Exported(text, say("presets.exported", path=target))
 
 
 @operation("preset.import", agent="never")
 def import_preset(call: Call, path: str, name: str | None = None) -> Saved:
     """A Markdown file as `preset.export` writes it; a persona.md or plain text will do too."""
-    source = Path(path).expanduser()
+    source = typed_path(path)
     if source.suffix.lower() in {".json", ".png"}:
         raise BadInput("presets.other_format")
-    text = None if "\0" in path else files.read_text(source, _FILE_BYTES)
+    text = files.read_text(source, _FILE_BYTES)
     if text is None:
         raise NotFound("presets.no_file", path=source)
     pages.parse(str(source), text).sound()

@@ -7,6 +7,7 @@ from nianlun.features import anchors, backups, context, erase, guide, mirror, ni
 from nianlun.features.call import Call
 from nianlun.features.operation import operation
 from nianlun.language.secrets import find_secret
+from nianlun.model import limits
 from nianlun.model.entry import MEMORY_KINDS, STATES
 from nianlun.model.errors import NianlunError
 from nianlun.model.words import say
@@ -97,7 +98,8 @@ def doctor(call: Call, repair: bool = False) -> Diagnosis:
     # A snapshot that failed is tried again, which also tells whether the cause is still there.
     if not damaged and call.catalog.rows("DELETE FROM facts WHERE name = 'backup fault' RETURNING 1"):
         damaged = upkeep.snapshot(call)
-    findings = list(dict.fromkeys([*_warnings(call), *_file_findings(call), *_copies(call), *damaged]))
+    found = [*_warnings(call), *_file_findings(call), *_overlong(call), *_copies(call), *damaged]
+    findings = list(dict.fromkeys(found))
     lines = [*repaired, *(f"- {finding}" for finding in findings)] + [say("status.sound")] * (not findings)
     return Diagnosis(not findings, tuple(findings), tuple(repaired), "\n".join(lines))
 
@@ -131,6 +133,12 @@ def _page_findings(call: Call, path: str) -> list[str]:
     lines = (line.partition("<!-- nl ")[0] for line in text.splitlines())
     found = ((number, find_secret(line, patterns)) for number, line in enumerate(lines, 1))
     return [say("status.secret", path=path, line=number, what=sort) for number, sort in found if sort]
+
+
+def _overlong(call: Call) -> list[str]:
+    limit = limits.ENTRY_CHARS
+    rows = call.catalog.rows("SELECT id, path FROM entries WHERE kind != 'proposal' AND length(text) > ?", limit)
+    return [say("status.overlong", id=id, path=path, limit=limit) for id, path in rows]
 
 
 def _copies(call: Call) -> list[str]:

@@ -1,12 +1,13 @@
 """The contents of `nianlun.toml`. Each setting is described in `words/setting.toml`."""
 
 import re
+import unicodedata
 from typing import Annotated, Literal
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
-from nianlun.model.words import Language
+from nianlun.model.words import Language, say
 
 FORMAT = 1
 DEFAULT_PERSONA = "default"
@@ -20,17 +21,25 @@ def _pattern(text: str) -> str:
     try:
         matches_nothing = re.fullmatch(text, "")
     except re.error as error:
-        raise ValueError(str(error)) from error
+        raise ValueError(say("operation.bad_pattern", cause=error)) from error
     if matches_nothing:
-        raise ValueError("the pattern matches every text")
+        raise ValueError(say("operation.empty_pattern"))
     return text
 
 
 def _zone(name: str) -> str:
     try:
         return name and ZoneInfo(name).key
-    except (ZoneInfoNotFoundError, OSError) as error:
-        raise ValueError("expected a name such as Asia/Shanghai") from error
+    except (ZoneInfoNotFoundError, OSError, ValueError) as error:
+        raise ValueError(say("operation.bad_zone")) from error
+
+
+def _clock(text: str) -> str:
+    """A Chinese keyboard gives a full-width colon."""
+    text = unicodedata.normalize("NFKC", text).strip()
+    if not re.fullmatch(r"([01]?[0-9]|2[0-3]):[0-5][0-9]", text):
+        raise ValueError(say("operation.bad_clock"))
+    return text
 
 
 class Section(BaseModel):
@@ -64,7 +73,7 @@ class HalfLives(Section):
 
 
 class NightSettings(Section):
-    at: Annotated[str, Field(pattern=r"^([01]?\d|2[0-3]):[0-5]\d$")] = "23:30"
+    at: Annotated[str, AfterValidator(_clock)] = "23:30"
     device: str = ""
     tokens: Count = 100_000
     endpoint: str = ""

@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from nianlun.language.tokens import terms, tokens
+from nianlun.model import limits
 from nianlun.model.entry import MEMORY_KINDS, STATES, Kind, State
 from nianlun.search import cues
 from nianlun.search.postings import COUNT_BITS, MOST_COUNTED, Array, Postings, hashed
@@ -86,7 +87,7 @@ def within(days: Array, spans: Sequence[tuple[int, int]], later: int = 0) -> Arr
 
 
 def embedded_text(text: str, meta: Mapping[str, Any]) -> str:
-    lead = meta.get("speaker") or meta.get("title")
+    lead, text = meta.get("speaker") or meta.get("title"), text[: limits.ENTRY_CHARS]
     return f"{lead}: {text}" if lead else text
 
 
@@ -114,8 +115,9 @@ def describe(records: Sequence[Record], first_row: int) -> tuple[Columns, Postin
     places: dict[str, int] = defaultdict(count().__next__)
     occurrences: list[int] = []
     sizes, values = [], []
-    for n, kind, state, at, day, project, text, source in records:
-        meta = json.loads(source)
+    for n, kind, state, at, day, project, whole, source in records:
+        # Only a line typed by hand can be longer than the limit.
+        text, meta = whole[: limits.ENTRY_CHARS], json.loads(source)
         labels = (meta.get("title", ""), meta.get("summary", ""), *meta.get("tags", ()), *meta.get("words", ()))
         found = terms("\n".join((text, *labels)))
         length = len(found)

@@ -50,7 +50,7 @@ def install(target: Path, source: Path | None, progress: Progress) -> bool:
                 shutil.rmtree(downloads, ignore_errors=True)
             return True
     except OSError as error:
-        raise StorageError("encoder.cannot_write", path=target, cause=error.strerror or error) from error
+        raise StorageError("encoder.cannot_write", path=target, cause=error) from error
 
 
 def _works(folder: Path) -> bool:
@@ -62,11 +62,15 @@ def _works(folder: Path) -> bool:
 
 def _checked(folder: Path) -> Path:
     for name, (_, checksum) in _FILES.items():
-        if not (folder / name).is_file():
-            raise BadInput("encoder.file_missing", folder=folder, name=name, repository=REPOSITORY)
-        with (folder / name).open("rb") as file:
-            if hashlib.file_digest(file, "sha256").hexdigest() != checksum:
-                raise BadInput("encoder.file_differs", name=name, repository=REPOSITORY)
+        try:
+            with (folder / name).open("rb") as file:
+                found = hashlib.file_digest(file, "sha256").hexdigest()
+        except (FileNotFoundError, NotADirectoryError):
+            raise BadInput("encoder.file_missing", folder=folder, name=name, repository=REPOSITORY) from None
+        except OSError as error:
+            raise StorageError("store.unreadable", path=folder / name, cause=error) from error
+        if found != checksum:
+            raise BadInput("encoder.file_differs", name=name, repository=REPOSITORY)
     return folder
 
 

@@ -48,7 +48,7 @@ def read_bytes(path: Path, limit: int = limits.VAULT_FILE_BYTES) -> bytes | None
     except (FileNotFoundError, NotADirectoryError):
         return None
     except OSError as error:
-        raise StorageError("store.unreadable", path=path, cause=error.strerror) from error
+        raise StorageError("store.unreadable", path=path, cause=error) from error
 
 
 def read_text(path: Path, limit: int = limits.VAULT_FILE_BYTES) -> str | None:

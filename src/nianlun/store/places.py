@@ -9,6 +9,7 @@ from pathlib import Path
 import platformdirs
 
 from nianlun.model.entry import digest, new_id
+from nianlun.model.errors import BadInput
 from nianlun.store.files import make_folder, write_whole
 from nianlun.store.layout import slug
 
@@ -62,13 +63,21 @@ def clear_leftovers(fresh: Path | None = None) -> None:
                     shutil.rmtree(marker.parent)
 
 
+def typed_path(path: str) -> Path:
+    """Windows' "Copy as path" puts quotes round it. A `~` that names nobody's home is part of the name."""
+    path = path.strip().strip('"')
+    if not path or "\0" in path:
+        raise BadInput("store.no_path")
+    return Path(os.path.realpath(os.path.expanduser(path)))
+
+
 def locate(given: str | os.PathLike[str] | None = None) -> Path:
     """The given folder, then NIANLUN_VAULT, then the saved location, then ~/NianlunMemory."""
     chosen = given or os.environ.get("NIANLUN_VAULT")
     if not chosen:
         with suppress(FileNotFoundError):
             chosen = os.fsdecode((state_home() / "location").read_bytes())
-    return Path(chosen or "~/NianlunMemory").expanduser().resolve()
+    return Path(os.path.expanduser(chosen or "~/NianlunMemory")).resolve()
 
 
 def note_move(old: Path, new: Path) -> None:

@@ -137,7 +137,7 @@ def _read(root: Path, catalog: Catalog, path: str, zone: tzinfo | None) -> tuple
         if error.key == "store.unreadable":
             # It can become readable without changing, as when a cloud drive fetches it.
             catalog.rows("UPDATE files SET signature = '' WHERE path = ?", path)
-        return [], str(error)
+        return [], str(error).replace(str(root / path), path)
     parsed = markdown.parse(lines, origin, path, datetime.fromtimestamp(int(status.st_mtime), zone))
     return parsed.items, str(parsed.problem) if parsed.problem else None
 

@@ -18,8 +18,10 @@ def causes(error: ValidationError) -> str:
 
 def _cause(fault: ErrorDetails) -> str:
     """The commonest faults are in the catalogue, and the rest stay in pydantic's English."""
-    key = f"fault_{fault['type']}"
-    return say(f"operation.{key}", **fault.get("ctx", {})) if key in chapter("operation") else fault["msg"]
+    key, values = f"fault_{fault['type']}", dict(fault.get("ctx", {}))
+    if "expected" in values:
+        values["expected"] = str(values["expected"]).replace(" or ", say("operation.or"))
+    return say(f"operation.{key}", **values) if key in chapter("operation") else fault["msg"]
 
 
 def parse_settings(text: str, path: object) -> Settings:

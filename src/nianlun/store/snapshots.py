@@ -36,7 +36,7 @@ def vault_files(root: Path, prefix: str = "", *, others: bool = False) -> Iterat
         with os.scandir(root / prefix) as listing:
             children = sorted(listing, key=lambda child: child.name)
     except OSError as error:
-        raise StorageError("store.unreadable", path=root / prefix, cause=error.strerror) from error
+        raise StorageError("store.unreadable", path=root / prefix, cause=error) from error
     for child in children:
         path = prefix + child.name
         if path in _LEFT_OUT or child.is_symlink() or not (prefix or others or is_managed(path)):

@@ -45,14 +45,14 @@ class Store:
             self.settings = Settings()
             self._read_settings()
         except OSError as error:
-            raise StorageError("store.cannot_open", path=root, cause=error.strerror) from error
+            raise StorageError("store.cannot_open", path=root, cause=error) from error
         try:
             self.cache = places.cache_folder(root)
             places.state_folder(root)
             self.device = places.device()
             places.clear_leftovers()
         except OSError as error:
-            raise StorageError("store.no_cache", path=error.filename, cause=error.strerror) from error
+            raise StorageError("store.no_cache", path=error.filename, cause=error) from error
         self.catalog = Catalog(self.cache)
 
     def _create(self, *, fresh: bool = False) -> None:

@@ -35,7 +35,7 @@ def begin(call: Call, erasure: Erasure) -> Path:
         make_folder(note.parent)
         write_synced(note, json.dumps([erasure.persona, erasure.spared is None, *map(list, sets)]).encode())
     except OSError as error:
-        raise StorageError("store.no_cache", path=note.parent, cause=error.strerror) from error
+        raise StorageError("store.no_cache", path=note.parent, cause=error) from error
     return note
 
 

@@ -12,13 +12,13 @@ from nianlun.features import pages
 from nianlun.features.call import Call
 from nianlun.features.operation import operation
 from nianlun.features.transfer import receipts
-from nianlun.features.transfer.importing import typed_path
 from nianlun.model.entry import metadata, revision, to_json
 from nianlun.model.errors import BadInput, Refused, StorageError
 from nianlun.model.words import say
 from nianlun.store import layout, scan
 from nianlun.store.document import Document
 from nianlun.store.files import make_folder, rename
+from nianlun.store.places import typed_path
 
 JOURNAL = f"{layout.OWN}/journal"
 RECEIVED = f"{receipts.FOLDER}/exported.txt"
@@ -74,7 +74,7 @@ def _write_new(target: Path, write: Callable[[BinaryIO], tuple[int, int]]) -> tu
     except FileExistsError as error:
         raise Refused("store.exists", path=error.filename) from None
     except OSError as error:
-        raise StorageError("transfer.export_failed", path=target, cause=error.strerror) from error
+        raise StorageError("transfer.export_failed", path=target, cause=error) from error
     return counts
 
 

@@ -9,6 +9,7 @@ from nianlun.features.operation import operation
 from nianlun.features.transfer.report import Report, report_of
 from nianlun.model.errors import BadInput, NianlunError, StorageError
 from nianlun.model.words import say
+from nianlun.store.places import typed_path
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,17 +23,6 @@ class _RollBack(Exception):
     pass
 
 
-def typed_path(path: str) -> Path:
-    """Windows' "Copy as path" puts quotes round it."""
-    path = path.strip().strip('"')
-    if not path or "\0" in path:
-        raise BadInput("transfer.no_path")
-    try:
-        return Path(path).expanduser().resolve()
-    except (OSError, RuntimeError):
-        raise BadInput("transfer.no_path") from None
-
-
 def _run(call: Call, path: str, *, preview: bool) -> Report:
     # The importers are loaded only when they are needed, so that engine start does not pay for them.
     from nianlun.features.transfer import sources
@@ -44,7 +34,7 @@ def _run(call: Call, path: str, *, preview: bool) -> Report:
     try:
         format, drafts = sources.read(source, call.now())
     except OSError as error:
-        raise StorageError("store.unreadable", path=source, cause=error.strerror) from error
+        raise StorageError("store.unreadable", path=source, cause=error) from error
     call = replace(call, actor=replace(call.actor, via="import"))
     # A preview is the import itself, rolled back: nothing else could foretell the gate.
     with suppress(_RollBack), call.change("import") as change:

@@ -12,7 +12,7 @@ from typing import Any
 from nianlun.features.transfer.drafts import Draft, Home, Page, Place, Skipped
 from nianlun.language.fold import bare
 from nianlun.model import limits
-from nianlun.model.errors import BadInput, NianlunError, NotFound, StorageError
+from nianlun.model.errors import BadInput, NianlunError, NotFound, StorageError, cause_of
 from nianlun.model.words import say
 from nianlun.store.files import decode, read_bytes
 
@@ -63,7 +63,7 @@ def files_in(root: Path, enter: Callable[[Path], bool] = lambda _: True) -> list
     """Every file at any depth, in the folders that `enter` lets in. Links to folders are not followed."""
 
     def refuse(error: OSError) -> None:
-        raise StorageError("store.unreadable", path=error.filename, cause=error.strerror)
+        raise StorageError("store.unreadable", path=error.filename, cause=error)
 
     found: list[Path] = []
     for top, folders, names in os.walk(root, onerror=refuse):
@@ -124,7 +124,7 @@ def guarded(place: Place, convert: Callable[..., Iterable[Draft]], *arguments: A
     except NianlunError as error:
         return [Skipped(place, str(error))]
     except OSError as error:
-        return [Skipped(place, say("store.unreadable", path=place.file, cause=error.strerror))]
+        return [Skipped(place, say("store.unreadable", path=place.file, cause=cause_of(error)))]
     except (ValueError, TypeError, LookupError, AttributeError, OverflowError, RecursionError):
         # The exception's own words may repeat the record, and so a secret.
         return [Skipped(place, say("transfer.bad_record"))]

@@ -6,7 +6,7 @@ import sys
 import traceback
 from collections.abc import Sequence
 
-from nianlun.model.errors import NianlunError
+from nianlun.model.errors import NianlunError, cause_of
 from nianlun.model.words import chapter, say
 
 
@@ -53,7 +53,7 @@ def _explained(error: Exception) -> str:
     if isinstance(error, NianlunError):
         return str(error)
     if isinstance(error, OSError) and error.filename:
-        return say("cli.bad_path", path=error.filename, cause=error.strerror)
+        return say("cli.bad_path", path=error.filename, cause=cause_of(error))
     # The type and the place only: an exception's message may quote a memory.
     frame = traceback.extract_tb(error.__traceback__)[-1]
     return say("cli.crashed", cause=f"{type(error).__name__}, {os.path.basename(frame.filename)}:{frame.lineno}")

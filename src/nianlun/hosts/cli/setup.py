@@ -229,4 +229,4 @@ def _clear(path: Path, vaults: list[Path]) -> None:
         else:
             path.unlink(missing_ok=True)
     except OSError as error:
-        raise StorageError("setup.not_cleared", path=path, cause=error.strerror) from error
+        raise StorageError("setup.not_cleared", path=path, cause=error) from error

@@ -12,12 +12,12 @@ import typer
 
 from nianlun.api import show
 from nianlun.api.vault import Vault
-from nianlun.features.transfer.importing import typed_path
 from nianlun.language.secrets import mask
 from nianlun.model import limits
 from nianlun.model.actor import Actor
 from nianlun.model.errors import BadInput, Refused
 from nianlun.model.words import say, speaking
+from nianlun.store.places import typed_path
 
 VaultOption = Annotated[
     Path | None, typer.Option("--vault", metavar="FOLDER", parser=typed_path, help=say("cli.option_vault"))

@@ -126,4 +126,4 @@ def _writing(home: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise StorageError("dsh.cannot_write", path=error.filename or home, cause=error.strerror) from error
+        raise StorageError("dsh.cannot_write", path=error.filename or home, cause=error) from error
