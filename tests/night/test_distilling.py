@@ -37,11 +37,37 @@ def test_an_entry_has_its_source_its_axis_and_its_place_on_the_dream_page(night,
 
 
 @pytest.mark.parametrize(
-    "wrapping", ["```json\n{}\n```", "好的，结果如下：\n{}\n希望有帮助 :}", '<think>也许 {"entries": []}</think>{}']
+    "wrapping",
+    [
+        "```json\n{}\n```",
+        "好的，结果如下：\n{}\n希望有帮助 :}",
+        '<think>也许 {"entries": []}</think>{}',
+        '<thinking>先写 {"entries": [...]}</thinking>{}',
+        '格式是 {"entries": [...]}，结果：{}',
+        '{}\n没有可记的内容时，我会返回 {"entries": []}。',
+    ],
 )
 def test_the_answer_may_be_wrapped(night, wrapping):
     night.talk("我对花生过敏")
     night.host.answers["distil"] = wrapping.replace("{}", json.dumps({"entries": [PEANUTS]}))
+
+    night.dream()
+
+    assert night.texts() == ["用户对花生过敏"]
+
+
+@pytest.mark.parametrize(
+    "slip",
+    [
+        {"kind": "preference"},
+        {"axis": ["体", "智"]},
+        {"quote": ["我对花生过敏"]},
+        {"replaces": "null", "contradicts": False},
+    ],
+)
+def test_a_field_that_is_slightly_off_loses_no_entry(night, slip):
+    night.talk("我对花生过敏")
+    night.host.answers["distil"] = {"entries": [PEANUTS | slip]}
 
     night.dream()
 
@@ -53,6 +79,8 @@ def test_a_batch_waits_through_unusable_answers_and_is_applied_exactly_once(nigh
     night.talk("我对花生过敏")
     good = json.dumps({"entries": [PEANUTS, PEANUTS]})
     bad = ["You have reached your quota.", good[:-30], '{"error": "quota"}', '{"entries": ["花生"]}']
+    bad += [f'空的写作 {{"entries": []}}。结果：{good[:-30]}', good.replace('"text"', '"content"')]
+    bad += [good.replace('"quote"', '"evidence"'), good.replace('"axis"', '"category"')]
     bad += [Completion("", 0, "HTTP 429"), Completion(good, 900, "max-tokens")]
     night.host.answers["distil"] = [*bad, {"entries": [PEANUTS]}]
     before = every_byte(vault.path)

@@ -138,6 +138,13 @@ def test_an_anchor_is_amended_only_on_cited_evidence(night, vault):
     assert f"[[{volume.id}]]" in vault.run("dream.read").text
 
 
+def test_no_anchor_is_amended_on_a_memory_that_is_kept_from_the_mirror(night, vault):
+    vault.run("remember", text="在看心理医生", tags=["sensitive"])
+    night.host.answers["link"] = {"anchors": [{"name": "you", "text": "正在看心理医生", "evidence": ["k1"]}]}
+
+    assert night.dream().left_out == {"not_allowed": 1}
+
+
 def test_unused_memories_fold_into_a_summary_and_stay_searchable_and_restorable(night, vault, clock):
     ids = [vault.remember(text).id for text in OLD]
     never = [("core", "说话直接一点"), ("rule", "先备份再删除"), ("user", "对花生过敏"), ("relationship", "叫我小满")]

@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from contextlib import suppress
 from itertools import islice
 from typing import Any
 
@@ -14,6 +13,9 @@ from nianlun.model.entry import Entry
 
 _OPENINGS = 300
 _ITEMS = 100
+# How models fill in a field that they should have left out.
+_NOTHING = ("null", "none", "false", "n/a", "无")
+_END_OF_REASONING = r"</(?:think|thinking|thought|reasoning)>"
 Answer = Mapping[str, Any]
 
 
@@ -26,18 +28,28 @@ class Waits(Exception):
 
 
 def parse(text: str, keys: Collection[str]) -> Answer:
-    """The last object that has one of these lists. A quota notice in JSON has none, and nor has a cut-off answer."""
-    text = text.rpartition("</think>")[2]
+    """The last object that has one of these lists. A quota notice in JSON has none, and nor has a cut-off answer.
+
+    Prose may show an empty answer as an example. That never stands in for one that is filled in, or broken.
+    """
+    text = re.split(_END_OF_REASONING, text)[-1]
     decoder = json.JSONDecoder(strict=False)
-    found, end = None, 0
-    for opening in islice(re.finditer(r"\{", text), _OPENINGS):
-        if opening.start() >= end:
-            with suppress(ValueError, RecursionError):
-                value, end = decoder.raw_decode(text, opening.start())
-                found = value if any(isinstance(value.get(key), list) for key in keys) else found
-    if found is None or any(found.get(key) and not any(objects(found, key)) for key in keys):
+    whole: list[Answer] = []
+    end, broken = 0, False
+    for opening in islice(re.finditer(r"\{(?=[\s\"']*(\w*))", text), _OPENINGS):
+        if opening.start() < end:
+            continue
+        try:
+            value, end = decoder.raw_decode(text, opening.start())
+        except (ValueError, RecursionError):
+            if opening[1] in keys:
+                whole, broken = [], True
+            continue
+        whole += [value] * any(isinstance(value.get(key), list) for key in keys)
+    usable = [value for value in whole if any(value.get(key) for key in keys)] or ([] if broken else whole)
+    if not usable or any(usable[-1].get(key) and not any(objects(usable[-1], key)) for key in keys):
         raise Waits("unusable")
-    return dict(found)
+    return usable[-1]
 
 
 def objects(answer: Answer, key: str) -> Iterator[Answer]:
@@ -46,8 +58,9 @@ def objects(answer: Answer, key: str) -> Iterator[Answer]:
 
 
 def line(answer: Answer, key: str) -> str:
-    """A field as one line of plain text. Citations are the engine's to write."""
+    """A field, or the first item of a list, as one line of plain text. Citations are the engine's to write."""
     value = answer.get(key)
+    value = value[0] if isinstance(value, list) and value else value
     if not isinstance(value, str):
         return ""
     whole = value.encode("utf-8", "replace").decode()
@@ -97,7 +110,7 @@ class Shown:
 
     def named(self, answer: Answer, key: str) -> list[Entry] | None:
         """None if any of them is invented."""
-        labels = strings(answer, key)
+        labels = [label for label in strings(answer, key) if label.lower() not in _NOTHING]
         return [self.entries[label] for label in labels] if set(labels) <= self.entries.keys() else None
 
     def one(self, answer: Answer, key: str) -> Entry | None:

@@ -3,7 +3,6 @@
 from collections import Counter
 from contextlib import suppress
 from dataclasses import replace
-from typing import cast
 
 from nianlun.features import evidence, gate, guide
 from nianlun.features.chats import ChatState
@@ -19,7 +18,7 @@ from nianlun.language.compare import compare
 from nianlun.language.dates import absolute, parse_day
 from nianlun.language.recurrence import parse_recurrence
 from nianlun.language.secrets import MASK
-from nianlun.model.entry import RECORDS, Entry, MemoryKind
+from nianlun.model.entry import MEMORY_KINDS, RECORDS, Entry
 from nianlun.model.errors import NianlunError
 from nianlun.model.host import Message
 
@@ -76,7 +75,11 @@ class _Reader:
         drafts: list[Draft] = []
         partings: list[Parting] = []
         left_out: Counter[str] = Counter()
-        for item in answers.objects(answer, "entries"):
+        items = list(answers.objects(answer, "entries"))
+        # Entries under other field names say nothing of the chat, which would be lost if it counted as read.
+        if items and not any(answers.line(item, "text") and {"quote", "axis"} <= item.keys() for item in items):
+            raise Waits("unusable")
+        for item in items:
             try:
                 if len(drafts) == _MOST_DRAFTS:
                     raise _LeftOut("not_allowed")
@@ -99,7 +102,8 @@ class _Reader:
 
     def _draft(self, item: Answer) -> Draft:
         text, quote = answers.line(item, "text"), answers.line(item, "quote")
-        kind = answers.line(item, "kind").lower() or "fact"
+        kind = answers.line(item, "kind").lower()
+        kind = kind if kind in MEMORY_KINDS else "fact"
         if not 0 < len(text) <= _TEXT_CHARS or kind not in _KINDS:
             raise _LeftOut("not_allowed")
         source = self._source(item)
@@ -107,14 +111,15 @@ class _Reader:
             raise _LeftOut("secret")
         if answers.translated(text, source.text) and answers.translated(text, " ".join(self._heard)):
             raise Waits("language")
-        if not (axis := _AXES.get(answers.line(item, "axis").lower(), _AXES.get(answers.line(item, "axis")[:1]))):
+        named = answers.line(item, "axis").lower()
+        if not (axis := _AXES.get(named, _AXES.get(named[:1]))):
             raise _LeftOut("no_axis")
         old, against = self.shown.named(item, "replaces"), self.shown.named(item, "contradicts")
         if old is None or against is None:
             raise _LeftOut("invented")
         project = self._chat.project if kind == "project" else None
         entry = gate.draft(
-            *(self._call, cast(MemoryKind, kind), text, source.at.replace(microsecond=0)),
+            *(self._call, kind, text, source.at.replace(microsecond=0)),
             turn=source.turn,
             quote=quote,
             project=project,

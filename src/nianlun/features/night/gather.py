@@ -10,7 +10,7 @@ from nianlun.features.call import Call
 from nianlun.features.chats import ChatState
 from nianlun.features.night.model import endpoint_route, estimate
 from nianlun.features.night.progress import Place, Progress, Reading
-from nianlun.features.night.withheld import withheld
+from nianlun.features.night.withheld import Withholding
 from nianlun.model.host import Message, Route, Transcript
 
 # The message that opens a chat is typed a moment before Nianlun hears of the chat.
@@ -65,7 +65,7 @@ class Gathering:
         self, call: Call, progress: Progress, room: Callable[[int], int], skipped: Sequence[tuple[float, float]]
     ) -> None:
         self._call, self._progress, self._room = call, progress, room(_PART_TOKENS)
-        self._skipped = skipped
+        self._skipped, self._withholding = skipped, Withholding(call)
         self._earlier_gathered = False
         self._latest: list[tuple[Reading, float]] = []
         self.backlogs: list[Backlog] = []
@@ -169,7 +169,7 @@ class Gathering:
             return
         backlog = Backlog(chat, places, pieces[-1].place)
         exchanges = _exchanges(pieces)
-        hidden = withheld(replace(self._call, persona=chat.persona), chat.id, [one[0].message for one in exchanges])
+        hidden = self._withholding.hidden(chat, [one[0].message for one in exchanges])
         backlog.left_out["withheld"] = sum(hidden)
         shown = [exchange for exchange, hide in zip(exchanges, hidden, strict=True) if not hide]
         shown = [one for one in shown if not any(start <= one[0].place[0] < end for start, end in self._skipped)]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from operator import attrgetter
 from typing import get_args
 
-from nianlun.features import anchors
+from nianlun.features import anchors, mirror
 from nianlun.features.night import answers
 from nianlun.features.night.answers import Answer, Shown, Waits
 from nianlun.features.night.model import Model
@@ -125,6 +125,9 @@ def _amend(plan: Plan, item: Answer, evidence: list[Entry] | None) -> None:
     text = answers.line(item, "text")
     if not evidence:
         plan.left_out["no_evidence"] += 1
+    elif any(map(mirror.stays_home, evidence)):
+        # An amendment is mirrored, and would take their content along.
+        plan.left_out["not_allowed"] += 1
     elif len(plan.amendments) == _MOST_AMENDMENTS or answers.translated(text, " ".join(e.text for e in evidence)):
         plan.left_out["not_allowed"] += 1
     else:

@@ -124,6 +124,8 @@ def _from_endpoint(night: NightSettings, system: str, prompt: str, most: int) ->
         choice = reply["choices"][0]
         tokens = int((reply.get("usage") or {}).get("total_tokens") or 0)
         cut_off = choice.get("finish_reason") == "length"
-        return Completion(str(choice["message"]["content"] or ""), tokens, say("night.cut_off") * cut_off)
+        content = choice["message"]["content"] or ""
+        text = content if isinstance(content, str) else "".join(part.get("text", "") for part in content)
+        return Completion(text, tokens, say("night.cut_off") * cut_off)
     except (ValueError, LookupError, TypeError, AttributeError):
         return Completion("", 0, say("night.not_a_completion"))

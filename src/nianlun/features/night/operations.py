@@ -76,7 +76,7 @@ def tick(call: Call) -> Dream | None:
     """Do what is due, which is usually nothing. An expected failure goes to the status, never to the chat."""
     result = None
     with suppress(NianlunError), schedule.state_of(call) as state:
-        schedule.manual_spans(call, state)
+        schedule.watch_mode(call, state)
         if call.settings.mode != "manual" and schedule.runs_here(call) and schedule.is_due(call, state):
             with schedule.alone(call):
                 # Another process may have finished it since.

@@ -1,14 +1,17 @@
 """When a run is due, and where it may happen."""
 
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from datetime import datetime, timedelta
+from itertools import zip_longest
 
 from filelock import FileLock, Timeout
 
 from nianlun.features.call import Call
 from nianlun.features.night.state import State
-from nianlun.model.errors import Refused
+from nianlun.model.errors import NianlunError, Refused
+from nianlun.store import journal, layout
+from nianlun.store.settings_file import parse_settings
 
 _RETRY_AFTER = timedelta(hours=1)
 _TRIES_A_NIGHT = 3
@@ -49,6 +52,23 @@ def state_of(call: Call) -> closing[State]:
 
 def manual_spans(call: Call, state: State) -> list[tuple[float, float]]:
     """When the vault was in manual mode before now. What was said then was not said to be remembered."""
+    seen = watch_mode(call, state)
+    return [] if call.settings.mode == "manual" else [*seen, *_journalled_spans(call)]
+
+
+def _journalled_spans(call: Call) -> Iterator[tuple[float, float]]:
+    """The journal knows of a spell that no tick saw, as long as its changes can be undone."""
+    heads = journal.touching(call.catalog, layout.SETTINGS)[:_SPANS_KEPT]
+    for head, earlier in zip_longest(heads, heads[1:]):
+        change = journal.load(call.store.root, call.catalog, head.id)
+        for step in change.steps if change else ():
+            with suppress(NianlunError):
+                if step.target == layout.SETTINGS and parse_settings(str(step.before), step.target).mode == "manual":
+                    yield earlier.at.timestamp() if earlier else 0, head.at.timestamp()
+
+
+def watch_mode(call: Call, state: State) -> list[tuple[float, float]]:
+    """The spells of manual mode that this machine has seen end, by a hand edit too."""
     spans, opened = state.fact("manual spans") or ([], None)
     manual = call.settings.mode == "manual"
     if manual != (opened is not None):
@@ -57,7 +77,7 @@ def manual_spans(call: Call, state: State) -> list[tuple[float, float]]:
             # With no record of the switch, the settings were edited by hand.
             spans = [*spans, (opened, switched if switched > opened else call.now().timestamp())][-_SPANS_KEPT:]
         state.note("manual spans", (spans, switched if manual else None))
-    return [] if manual else list(spans)
+    return list(spans)
 
 
 def _name(call: Call) -> str:
