@@ -216,3 +216,96 @@ def test_an_edit_of_a_page_that_the_other_device_erased_goes_too(machines):
         vault.run("upkeep")
 
     assert files_holding("zqfirst", desktop.folder) == []
+
+
+def after_both_wrote(machines, on_laptop, on_desktop):
+    """Each works on one memory that they share, the laptop's files win, and the desktop merges."""
+    laptop, desktop = machines
+    with laptop.open() as vault:
+        id = vault.remember("护照在书房抽屉").id
+    deliver(laptop, desktop)
+    for machine, work in ((laptop, on_laptop), (desktop, on_desktop)):
+        with machine.open() as vault:
+            work(vault, id)
+    deliver(laptop, desktop)
+    with desktop.open() as vault:
+        vault.run("upkeep")
+        return sorted(texts(vault.memories())), texts(vault.run("inbox.list"))
+
+
+WORK = {
+    "repeat": lambda vault, _: vault.remember("护照在书房抽屉"),
+    "edit": lambda vault, id: vault.run("revise", id=id, text="护照在卧室抽屉"),
+    "archive": lambda vault, id: vault.archive(id),
+    "replace": lambda vault, id: vault.remember("护照在保险柜", replaces=id),
+    "replace otherwise": lambda vault, id: vault.remember("护照在行李箱", replaces=id),
+    "add": lambda vault, _: vault.remember("猫叫汤圆"),
+}
+
+
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize(
+    ("both", "memories", "inbox"),
+    [
+        (("repeat", "edit"), ["护照在卧室抽屉"], []),
+        (("repeat", "archive"), [], []),
+        (("edit", "archive"), [], ["护照在卧室抽屉"]),
+        (("replace", "replace otherwise"), [], ["护照在保险柜", "护照在行李箱"]),
+        (("add", "add"), ["护照在书房抽屉", "猫叫汤圆"], []),
+    ],
+)
+def test_the_result_is_the_same_whichever_file_wins(machines, order, both, memories, inbox):
+    kept, waiting = after_both_wrote(machines, *(WORK[name] for name in both[::order]))
+
+    assert (kept, sorted(side for item in waiting for side in item.split(" / "))) == (memories, inbox)
+
+
+def test_erasing_an_entry_takes_the_other_devices_edit_out_of_the_inbox(machines):
+    after_both_wrote(machines, WORK["edit"], lambda vault, id: vault.run("revise", id=id, text="护照在车里"))
+
+    with machines[1].open() as vault:
+        vault.erase(vault.memories()[0].id)
+
+    assert files_holding("护照在车里", machines[1].folder) == []
+
+
+def test_what_left_with_its_whole_file_does_not_return_with_the_other_devices_file(machines):
+    laptop, desktop = machines
+    with laptop.open() as vault:
+        proposal = vault.chat("c").run("remember", text="对芒果过敏", kind="user")
+        vault.remember("护照在书房抽屉")
+    deliver(laptop, desktop)
+    with laptop.open() as vault:
+        vault.undo()
+        vault.run("inbox.reject", ids=[proposal.id])
+    with desktop.open() as vault:
+        vault.chat("d").run("remember", text="爱吃面", kind="user")
+        vault.remember("猫叫汤圆")
+
+    deliver(desktop, laptop)
+
+    with laptop.open() as vault:
+        vault.run("upkeep")
+        assert (texts(vault.memories()), texts(vault.run("inbox.list"))) == (["猫叫汤圆"], ["爱吃面"])
+
+
+def test_a_page_that_both_devices_merged_waits_once_and_shows_its_text(machines):
+    laptop, desktop = machines
+    with laptop.open() as vault:
+        vault.run("persona.edit", character="温和")
+    deliver(laptop, desktop)
+    for machine, character in ((desktop, "爱开玩笑"), (laptop, "说话直接")):
+        with machine.open() as vault:
+            vault.run("persona.edit", character=character)
+    deliver(laptop, desktop)
+    shutil.copytree(desktop.path, laptop.path, dirs_exist_ok=True)
+    for machine in machines:
+        with machine.open() as vault:
+            vault.run("upkeep")
+
+    deliver(laptop, desktop)
+
+    with desktop.open() as vault:
+        vault.run("upkeep")
+        (waiting,) = texts(vault.run("inbox.list"))
+        assert "爱开玩笑" in waiting

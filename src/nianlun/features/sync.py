@@ -4,15 +4,20 @@ Nianlun does no syncing itself. Entries are merged by id, and the journals of al
 revisions came from the other.
 """
 
-from collections.abc import Iterator
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from datetime import datetime, timedelta
+from operator import attrgetter
+from typing import Any
 
+from nianlun.features import freezing
 from nianlun.features.call import Call
 from nianlun.features.operation import DECLARED, operation
 from nianlun.features.proposals import propose_draft, propose_operation
+from nianlun.language.dates import absolute
 from nianlun.model.actor import Actor
-from nianlun.model.entry import MEMORY_KINDS, Entry, digest
+from nianlun.model.entry import LIVE, MEMORY_KINDS, RECORDS, Entry, digest, from_record
 from nianlun.model.errors import BadInput, NianlunError
 from nianlun.model.words import say
 from nianlun.store import journal, layout, markdown
@@ -24,6 +29,16 @@ from nianlun.store.transaction import Transaction, page_revision
 _LOCAL_ONLY = (f"/{layout.OWN}/lock", f"/{STAGING}", f"/{UNSAVED}")
 # Fields that two devices can both add to without disagreeing.
 _SETS = ("tags", "words", "links", "conflicts")
+_particulars = attrgetter(
+    *("kind", "project", "speaker", "ref", "title", "summary", "importance", "due", "outcome", "on", "since", "until")
+)
+_SYNC = Actor("owner", "sync")
+# Entries that are there as they were when this device took them out, with no backup restored since.
+_RETURNED = """SELECT DISTINCT e.persona, e.id FROM changes c CROSS JOIN steps s USING (serial) CROSS JOIN entries e
+WHERE c.at > ? AND instr(c.path, ?) = 1 AND c.op != 'import' AND s.after IS NULL
+AND e.id = s.target AND e.rev = s.parent
+AND NOT EXISTS(SELECT 1 FROM changes later WHERE later.at >= c.at AND later.op = 'backup.restore')"""
+_Edge = tuple[str | None, str | None]
 
 
 def conflict_copies(call: Call) -> list[str]:
@@ -38,7 +53,7 @@ def merge_copies(call: Call) -> int:
     merged = 0
     for path in conflict_copies(call):
         persona = path.split("/")[1] if path.startswith("personas/") else call.persona
-        own = replace(call, actor=Actor("owner", "sync"), persona=persona)
+        own = replace(call, actor=_SYNC, persona=persona)
         with suppress(NianlunError), own.change("merge") as change:
             change.why = layout.original_of(path)
             if (text := change.read_page(path)) is None:
@@ -51,7 +66,24 @@ def merge_copies(call: Call) -> int:
                 _merge_page(own, change, layout.original_of(path), text)
             change.write_file(path, None)
             merged += 1
+    _remove_again(call)
     return merged
+
+
+def _remove_again(call: Call) -> None:
+    """Taking out a file's last entry deletes the file, and a sync brings it back whole if the other device wrote to it.
+
+    Only the device that took it out acts: another may not have heard yet that this was undone in turn.
+    """
+    journals, own = f"{layout.JOURNAL}/", f"{layout.JOURNAL}/{call.store.device}/"
+    others = "SELECT 1 FROM files WHERE path > ?1 AND path < ?1 || char(127) AND instr(path, ?2) != 1 LIMIT 1"
+    if not call.catalog.value(others, journals, own):
+        return
+    since = (call.now() - timedelta(call.settings.undo_days)).timestamp()
+    for persona, id in call.catalog.rows(_RETURNED, since, own):
+        with suppress(NianlunError), replace(call, actor=_SYNC, persona=persona).change("merge") as change:
+            if (entry := change.find(persona, id)) and _removed(call, entry):
+                change.remove(entry)
 
 
 def _keep_local_files_local(call: Call) -> None:
@@ -75,30 +107,33 @@ def _merge_journal(call: Call, change: Transaction, path: str) -> None:
     call.catalog.rows("UPDATE changes SET path = ? WHERE path = ?", original, path)
 
 
-def _newer(call: Call, target: str, ours: str | None, theirs: str | None, parents: dict[str, str]) -> str | None:
-    """ "ours" or "theirs", whichever grew out of the other; None when they went separate ways."""
+def _edges(call: Call, target: str, parents: Mapping[str, str]) -> list[_Edge]:
+    """Each revision after its parent: those of `parents`, then the journal's in the order of their time."""
     query = "SELECT parent, after FROM steps JOIN changes USING (serial) WHERE target = ? ORDER BY at, serial"
-    steps = call.catalog.rows(query, target)
-    edges = [*steps, *((parent, rev) for rev, parent in parents.items() if parent)]
+    return [*((parent, rev) for rev, parent in parents.items()), *call.catalog.rows(query, target)]
 
-    def leads(start: str | None, end: str | None) -> bool:
-        reached, size = {start}, 0
-        while len(reached) > size:
-            size = len(reached)
-            reached |= {after for parent, after in edges if parent in reached and parent}
-        return end in reached
 
-    forward, backward = leads(ours, theirs), leads(theirs, ours)
+def _leads(edges: Sequence[_Edge], start: str | None, end: str | None) -> bool:
+    reached, size = {start}, 0
+    while len(reached) > size:
+        size = len(reached)
+        reached |= {after for parent, after in edges if parent in reached and parent}
+    return end in reached
+
+
+def _newer(call: Call, target: str, ours: str | None, theirs: str | None, parents: Mapping[str, str]) -> str | None:
+    """ "ours" or "theirs", whichever grew out of the other; None when they went separate ways."""
+    edges = _edges(call, target, parents)
+    forward, backward = _leads(edges, ours, theirs), _leads(edges, theirs, ours)
     if forward and backward:
         # An undo led back to an earlier revision, so the last step decides.
-        return "theirs" if steps and steps[-1][1] == theirs else "ours"
+        return "theirs" if edges and edges[-1][1] == theirs else "ours"
     return "theirs" if forward else "ours" if backward else None
 
 
 def _removed(call: Call, entry: Entry) -> bool:
     """Whether some device took this very revision out on purpose. Mere absence proves nothing."""
-    query = "SELECT parent, after FROM steps JOIN changes USING (serial) WHERE target = ? ORDER BY at DESC, serial DESC"
-    return call.catalog.rows(f"{query} LIMIT 1", entry.id) == [(entry.rev, None)]
+    return _edges(call, entry.id, {})[-1:] == [(entry.rev, None)]
 
 
 def _read(call: Call, path: str, text: str) -> tuple[list[Entry], list[str]]:
@@ -119,7 +154,13 @@ def _merge_entries(call: Call, change: Transaction, path: str, text: str) -> Non
     for theirs in entries:
         if "erased" not in call.catalog.buried(theirs.id):
             _merge_entry(call, change, theirs)
-    for ours in _absent_from(entries, kept):
+    only_ours = _absent_from(entries, kept)
+    for id in _absent_from(kept, entries):
+        if arrived := change.find(call.persona, id):
+            _merge_twin(call, change, arrived, only_ours)
+    for theirs in entries:
+        _settle_successors(call, change, theirs)
+    for ours in only_ours.values():
         erased = "erased" in call.catalog.buried(ours.id)
         # A hand-typed line that the other device erased goes by a second id here.
         present = change.find(call.persona, "h" + digest(ours.id) if erased else ours.id)
@@ -129,9 +170,9 @@ def _merge_entries(call: Call, change: Transaction, path: str, text: str) -> Non
         change.append_prose(original, "\n".join(lost))
 
 
-def _absent_from(entries: list[Entry], kept: list[Entry]) -> Iterator[Entry]:
-    ids = {entry.id for entry in entries}
-    return (entry for entry in kept if entry.id not in ids)
+def _absent_from(these: list[Entry], those: list[Entry]) -> dict[str, Entry]:
+    ids = {entry.id for entry in these}
+    return {entry.id: entry for entry in those if entry.id not in ids}
 
 
 def _merge_entry(call: Call, change: Transaction, theirs: Entry) -> None:
@@ -151,18 +192,79 @@ def _merge_entry(call: Call, change: Transaction, theirs: Entry) -> None:
 
 def _reconcile(call: Call, change: Transaction, ours: Entry, theirs: Entry) -> None:
     """Both devices changed the entry. What only adds up is added up; the owner decides the rest."""
-    sums = {name: tuple(dict.fromkeys((*getattr(ours, name), *getattr(theirs, name)))) for name in _SETS}
-    ours = change.put(replace(ours, repeats=max(ours.repeats, theirs.repeats), **sums))  # type: ignore[arg-type]
-    alike = {name: getattr(ours, name) for name in (*_SETS, "repeats", "rev", "parent", "at")}
-    if replace(theirs, **alike) == ours:
+    base = _last_shared(call, ours, theirs)
+    settled = [_substance(entry) for entry in (ours, base) if entry]
+    # What one device put away stays away until the owner says otherwise.
+    put_away = theirs.state not in LIVE and ours.state in LIVE
+    swap = _substance(theirs) not in settled and (put_away or (base and _substance(ours) == _substance(base)))
+    kept, other = (theirs, ours) if swap else (ours, theirs)
+    change.put(replace(_added_up(kept, other), rev=ours.rev))
+    if _substance(other) in [_substance(entry) for entry in (kept, base) if entry]:
         return
     # Ids that follow from the content, so that two devices that merge at once make one proposal between them.
-    name = digest(f"{theirs.id}{theirs.rev}")
-    if ours.kind in MEMORY_KINDS:
-        other = replace(theirs, id=f"m{name}", rev="", replaces=ours.id)
-        propose_draft(call, other, "sync.two_edits", (ours.id,), id=f"p{name}")
-    elif not change.find(call.persona, f"m{name}"):
-        change.put(replace(theirs, id=f"m{name}", rev=""))
+    name = digest(f"{other.id}{other.rev}")
+    twin = replace(other, id=f"m{name}", rev="")
+    if other.kind in MEMORY_KINDS and other.state in LIVE:
+        waiting = propose_draft(call, replace(twin, replaces=kept.id), "sync.two_edits", (kept.id,), id=f"p{name}")
+        # An erasure takes along each proposal whose arguments name the entry, and this one is that entry's own text.
+        proposal = change.get(call.persona, waiting.id or "")
+        change.put(replace(proposal, extra={**proposal.extra, "arguments": {"id": kept.id}}))
+    elif (other.kind not in MEMORY_KINDS or other.text != kept.text) and not change.find(call.persona, twin.id):
+        change.put(twin)
+
+
+def _added_up(kept: Entry, other: Entry) -> Entry:
+    sums: dict[str, Any] = {name: tuple(dict.fromkeys(getattr(kept, name) + getattr(other, name))) for name in _SETS}
+    return replace(kept, repeats=max(kept.repeats, other.repeats), **sums)
+
+
+def _substance(entry: Entry) -> Entry:
+    """Without what two devices can both add to."""
+    blank: dict[str, Any] = dict.fromkeys(_SETS, ())
+    extra = {name: value for name, value in entry.extra.items() if name != "repeated_in"}
+    return replace(entry, rev="", parent="", at=datetime.min, repeats=0, extra=extra, **blank)
+
+
+def _last_shared(call: Call, ours: Entry, theirs: Entry) -> Entry | None:
+    """The revision at which the two parted, while the journal still has it."""
+    parents = {ours.rev: ours.parent, theirs.rev: theirs.parent}
+    edges = _edges(call, ours.id, parents)
+    for head in journal.touching(call.catalog, ours.id):
+        change = journal.load(call.store.root, call.catalog, head.id)
+        for step in change.steps if change else ():
+            if step.target == ours.id and step.before and all(_leads(edges, step.parent, rev) for rev in parents):
+                with suppress(KeyError, TypeError, ValueError):
+                    return from_record(ours.persona, step.before)
+    return None
+
+
+def _settle_successors(call: Call, change: Transaction, theirs: Entry) -> None:
+    """If each device replaced the entry with another, those two are a conflict for the owner."""
+    ours = change.find(call.persona, theirs.id)
+    if ours and ours.replaced_by and theirs.replaced_by and ours.replaced_by != theirs.replaced_by:
+        one, other = (change.find(call.persona, id) for id in (ours.replaced_by, theirs.replaced_by))
+        if one and other and one.state == other.state == "active":
+            freezing.freeze(change, one, [other])
+
+
+def _merge_twin(call: Call, change: Transaction, theirs: Entry, only_ours: Mapping[str, Entry]) -> None:
+    """The same thing was saved or proposed on both devices, under two ids."""
+    for ours in call.catalog.same_text(call.persona, theirs.text):
+        if ours.id not in only_ours or _claim(ours) != _claim(theirs):
+            continue
+        stays, goes = sorted((ours, theirs), key=lambda entry: (entry.at, entry.id))
+        change.remove(goes)
+        change.put(_added_up(stays, goes))
+        return
+
+
+def _claim(entry: Entry) -> object:
+    """Equal for two entries with one text if either can stand for both."""
+    if entry.kind == "proposal" and "op" in entry.extra:
+        return entry.extra
+    if entry.kind not in MEMORY_KINDS or entry.kind == "conversation" or entry.state != "active" or entry.replaces:
+        return entry.id
+    return absolute(entry.text, entry.day), entry.kind in RECORDS and entry.day, entry.extra, _particulars(entry)
 
 
 def _merge_page(call: Call, change: Transaction, path: str, theirs: str) -> None:
@@ -176,7 +278,11 @@ def _merge_page(call: Call, change: Transaction, path: str, theirs: str) -> None
         propose_operation(call, DECLARED["page.replace"], {"path": path, "text": theirs}, "sync.two_pages")
 
 
-@operation("page.replace", agent="never")
+def _preview(call: Call, path: str, text: str) -> str:
+    return f"{path}\n{call.mask(text)}"
+
+
+@operation("page.replace", agent="never", preview=_preview)
 def replace_page(call: Call, path: str, text: str) -> str:
     """What accepting the other device's text of a page does."""
     if path == layout.SETTINGS:
