@@ -16,7 +16,8 @@ SAID = {
     "2027-01-31": ["月底前", "月底", "end of the month", "by the end of the month", "这个月最后一天"],
     "2027-02-05": ["5号", "the 5th", "除夕", "腊月三十", "春节前一天"],
     "2027-03-01": ["2027-03-01", "2027/3/1", "2027.3.1", "20270301", "2027年3月1日", "2027-03-01 10:00:00+08:00"],
-    "2027-09-12": ["农历八月十二", "農曆8月12日", "8月12日（农历）", "lunar 08-12"],
+    "2027-09-12": ["农历八月十二", "農曆8月12日", "8月12日（农历）", "lunar 08-12", "八月十二 农历"],
+    "2027-09-22": ["八月廿二"],
     "2027-10-01": ["国庆", "十一"],
     "2027-10-19": ["10月19号", "10/19", "19/10", "10.19", "10月19号（周二）", "oct 19", "19 October"],
     "2028-02-29": ["2月29日"],
@@ -34,6 +35,8 @@ def test_a_day_is_understood(text, day):
         ("3/4", "2027-03-04.* or 2027-04-03"),
         ("明天或后天", "2027-01-07.* or 2027-01-08"),
         ("八月十二", "2027-08-12.* or 2027-09-12.*lunar"),
+        ("明年正月初八", "2028-02-02.* or 2027-02-13"),
+        ("明年春节前", "2028-01-26.* or 2027-02-06"),
         ("Friday 8 May", "2027-05-08.* or 2027-05-07"),
         ("下周", "period, from 2027-01-11 to 2027-01-17"),
         ("by next week", "period"),
@@ -51,6 +54,10 @@ def test_a_day_is_understood(text, day):
 def test_what_is_not_one_certain_day_is_refused_with_its_readings(text, named):
     with pytest.raises(BadInput, match=named):
         parse_day(text, WEDNESDAY)
+
+
+def test_next_year_is_plain_once_the_lunar_year_has_turned_too():
+    assert parse_day("明年春节", date(2027, 3, 1)) == date(2028, 1, 26)
 
 
 def test_a_date_with_no_year_leans_the_way_it_is_asked_to():

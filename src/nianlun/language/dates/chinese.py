@@ -72,6 +72,7 @@ _HABIT = "(?!␣(?:喜欢|一般|通常|经常|常常|总是))"
 _TIME_OF_DAY = "(?:␣(?:早上|早晨|上午|中午|下午|傍晚|晚上|夜里|半夜|凌晨))?"
 # What a number is followed by when it counts something.
 _COUNTER = "(?![个次人元块万千百岁点时分秒名位件份条篇本台倍%:]|[.]\\d|小时|公[里斤])"
+_LUNAR_AFTER = r"␣(?:\([农阴旧]历\)|,?␣[农阴旧]历$)"
 _MEASURES: dict[str, Measure] = {"天": "day", "日": "day", "月": "month", "年": "year"}
 _PORTIONS: dict[str, Portion] = {"初": "early", "头": "early", "中": "mid", "底": "late", "末": "late", "尾": "late"}
 _PORTIONS |= {"上旬": "early", "中旬": "mid", "下旬": "late", "上半月": "first half", "下半月": "second half"}
@@ -189,10 +190,12 @@ def _month(match: re.Match[str], scene: Scene) -> Reading | None:
     if not match[3]:
         return Reading(Months(month))
     day = chinese_number(match[3])
-    if scene.after(r"␣\([农阴旧]历\)", match.end()):
+    if scene.after(_LUNAR_AFTER, match.end()):
         return None
     # 八月十五, with no 号, is how lunar dates are said too.
     either = not (match[1] or match[4] or match[2].isascii() or match[3].isascii()) and day <= 30
+    if either and match[3][0] in "廿卅":
+        return None
     return Reading(YearDay(month, day), other=Reading(LunarDay(month, day)) if either else None)
 
 
@@ -223,7 +226,7 @@ def _month_opening_a_range(match: re.Match[str], scene: Scene) -> Reading:
 @GRAMMAR.rule(
     "[农阴旧]历|[正腊冬闰初廿卅]",
     rf"([农阴旧]历的?␣(?:(\d{{4}}|[〇零{_DIGIT}]{{4}})␣年␣)?|{_NOT_IN_NUMBER})([闰润])?␣({_MONTH}|[正腊冬])␣月份?"
-    rf"(?:␣(初[{_DIGIT}十1-9]0?|{DAY})(?:␣[日号]|{_COUNTER}(?![起直共些定般样切]))|(?![饼亮球光薪租嫂]))(␣\([农阴旧]历\))?",
+    rf"(?:␣(初[{_DIGIT}十1-9]0?|{DAY})(?:␣[日号]|{_COUNTER}(?![起直共些定般样切]))|(?![饼亮球光薪租嫂]))({_LUNAR_AFTER})?",
 )
 def _lunar(match: re.Match[str], scene: Scene) -> Reading | None:
     prefix, in_year, leap, month, day, suffix = match.groups()

@@ -176,8 +176,16 @@ def _inside(scene: Scene, outer: Reading, inner: Reading) -> Reading:
         cycle = YearDay(outer.cycle.month, cycle.day) if isinstance(cycle, MonthDay) else Within(outer.cycle, cycle)
     elif turn is not None and outer.relative:
         turn += _years_off(scene, cycle, turn)
-    other = inner.other and _inside(scene, outer, inner.other)
-    return replace(inner, cycle=cycle, turn=turn, sure=_in_company(outer, inner), relative=outer.relative, other=other)
+    placed = replace(inner, cycle=cycle, turn=turn, sure=_in_company(outer, inner), relative=outer.relative)
+    if outer.relative and turn == scene.today.year + 1 and not inner.other and _new_year_is_ahead(scene, cycle):
+        return replace(placed, other=replace(placed, turn=turn - 1))
+    return replace(placed, other=inner.other and _inside(scene, outer, inner.other))
+
+
+def _new_year_is_ahead(scene: Scene, cycle: Cycle) -> bool:
+    """Between the two New Years, 明年正月 is a few weeks off by one calendar and over a year by the other."""
+    rule = cycle.rule if isinstance(cycle, Festival) else cycle
+    return isinstance(rule, LunarDay) and rule.month < 11 and lunar.year_of(scene.today) < scene.today.year
 
 
 def _years_off(scene: Scene, cycle: Cycle, turn: int) -> int:
