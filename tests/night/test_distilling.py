@@ -178,6 +178,26 @@ def test_tomorrow_is_the_day_after_it_was_said(night, vault, clock):
     assert hit.entry.due == date(2027, 3, 4)
 
 
+@pytest.mark.parametrize(
+    ("said", "field", "value", "kept"),
+    [
+        ("下周五要交论文", "due", "2027-01-15", "2027-01-15"),
+        ("下周五要交论文", "due", "2027-01-08", None),
+        ("得尽快交论文", "due", "2024-01-15", None),
+        ("外婆生日是农历九月初九", "on", "阴历9月9日", "lunar 09-09"),
+        ("外婆生日是农历九月初九", "on", "9月9日", None),
+        ("明天起每周三上陶艺课", "on", "每周三", "every wednesday"),
+    ],
+)
+def test_a_date_that_the_model_worked_out_is_kept_only_if_it_is_the_users(night, vault, said, field, value, kept):
+    night.talk(said)
+    night.host.answers["distil"] = {"entries": [entry(said, said, **{field: value})]}
+
+    night.dream()
+
+    assert str(getattr(vault.memories()[0].entry, field)) == str(kept)
+
+
 def test_the_model_may_not_write_core_lines_or_rules_or_name_what_it_was_not_shown(night, vault):
     real = vault.remember("备份放在 NAS 上").id
     night.talk("我在学吉他")

@@ -3,6 +3,7 @@
 from collections import Counter
 from contextlib import suppress
 from dataclasses import replace
+from datetime import date
 
 from nianlun.features import evidence, gate, guide
 from nianlun.features.chats import ChatState
@@ -15,8 +16,8 @@ from nianlun.features.night.plan import AXES, Draft, Parting, Plan
 from nianlun.features.night.retirement import may_let_go
 from nianlun.language import intent
 from nianlun.language.compare import compare
-from nianlun.language.dates import absolute, parse_day
-from nianlun.language.recurrence import parse_recurrence
+from nianlun.language.dates import absolute, find_dates, parse_day
+from nianlun.language.recurrence import next_occurrence, parse_recurrence
 from nianlun.language.secrets import MASK
 from nianlun.model.entry import MEMORY_KINDS, RECORDS, Entry
 from nianlun.model.errors import NianlunError
@@ -128,7 +129,7 @@ class _Reader:
         )
         if not self._grounding.supports(entry, source.text):
             raise _LeftOut("no_quote")
-        entry = _dated(replace(entry, text=absolute(text, entry.day), importance=_importance(item)), item)
+        entry = _dated(replace(entry, text=absolute(text, entry.day), importance=_importance(item)), item, source.text)
         rivals = [known for known in (*old, *against) if known.kind not in (*RECORDS, "proposal")]
         self._check_against_vault(entry, rivals)
         draft = Draft(entry, self._heard, self._part.route, self._chat.reads)
@@ -165,13 +166,21 @@ def _importance(item: Answer) -> int:
     return next((int(value) for value in answers.strings(item, "importance") if value in {*"12345"}), 3)
 
 
-def _dated(entry: Entry, item: Answer) -> Entry:
-    """A date that cannot be read is dropped: the text still has it, in the user's words."""
+def _dated(entry: Entry, item: Answer, said: str) -> Entry:
+    """A date that cannot be read is dropped: the text still has it, in the user's words.
+
+    So is one that the model worked out itself, unless it agrees with the days that the user named.
+    """
     if entry.kind in RECORDS:
         return entry
+    due, on, named = answers.line(item, "due"), answers.line(item, "on"), find_dates(said, entry.day, "future")
     with suppress(NianlunError):
-        if due := answers.line(item, "due"):
-            return replace(entry, due=parse_day(due, entry.day))
-        if on := answers.line(item, "on"):
-            return replace(entry, on=parse_recurrence(on, entry.day))
+        if due:
+            day = parse_day(due, entry.day)
+            agrees = any(one.first <= day <= one.last for one in named) if named else day >= entry.day
+            return replace(entry, due=day) if due in said or agrees else entry
+        if on:
+            rule = parse_recurrence(on, entry.day)
+            agrees = not named or any((next_occurrence(rule, one.first) or date.max) <= one.last for one in named)
+            return replace(entry, on=rule) if on in said or agrees else entry
     return entry
