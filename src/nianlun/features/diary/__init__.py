@@ -3,7 +3,6 @@
 from nianlun.features.diary import days, filing, tidying
 from nianlun.features.diary.index import day_lines, period_lines
 from nianlun.features.diary.periods import (
-    Period,
     Span,
     citations,
     load_period,
@@ -12,11 +11,9 @@ from nianlun.features.diary.periods import (
     save_period,
     span_named,
     summarised,
-    unknown_citations,
 )
 
 __all__ = [
-    "Period",
     "Span",
     "citations",
     "day_lines",
@@ -30,5 +27,4 @@ __all__ = [
     "span_named",
     "summarised",
     "tidying",
-    "unknown_citations",
 ]

@@ -7,15 +7,15 @@ from itertools import islice, takewhile
 from nianlun.features.call import Call
 from nianlun.features.diary.index import DayLine, day_line, diary_days
 from nianlun.features.diary.periods import span_of
+from nianlun.features.neighbours import STATEMENTS
 from nianlun.features.operation import operation
 from nianlun.features.paging import Limit, Offset
 from nianlun.language.dates import parse_day, say_day
-from nianlun.model.entry import MEMORY_KINDS, RECORDS, Entry
+from nianlun.model.entry import Entry
 from nianlun.model.words import say
 
 # An import dates thousands of undated memories on one day.
 _OTHER_MEMORIES = 50
-_OTHER_KINDS = tuple(kind for kind in MEMORY_KINDS if kind not in RECORDS)
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,7 +32,7 @@ class Day:
 def read_day(call: Call, when: str = "today") -> Day:
     day = parse_day(when, call.now().date(), "past")
     entries = call.catalog.select(call.persona, ["diary"], first=day, last=day)
-    memories = call.catalog.select(call.persona, _OTHER_KINDS, first=day, last=day, limit=_OTHER_MEMORIES + 1)
+    memories = call.catalog.select(call.persona, STATEMENTS, first=day, last=day, limit=_OTHER_MEMORIES + 1)
     key = "diary.day" if entries else "diary.no_diary"
     message = say(key, day=say_day(day), count=len(entries))
     if len(memories) > _OTHER_MEMORIES:
