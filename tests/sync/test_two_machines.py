@@ -289,6 +289,18 @@ def test_what_left_with_its_whole_file_does_not_return_with_the_other_devices_fi
         assert (texts(vault.memories()), texts(vault.run("inbox.list"))) == (["猫叫汤圆"], ["爱吃面"])
 
 
+def test_what_a_restored_backup_brings_back_stays(machines):
+    after_both_wrote(machines, WORK["repeat"], WORK["repeat"])
+    with machines[1].open() as vault:
+        vault.remember("猫叫汤圆")
+        backup = vault.run("backup.create")
+        vault.undo()
+        vault.run("backup.restore", name=backup.name)
+        vault.run("upkeep")
+
+        assert "猫叫汤圆" in texts(vault.memories())
+
+
 def test_a_page_that_both_devices_merged_waits_once_and_shows_its_text(machines):
     laptop, desktop = machines
     with laptop.open() as vault:

@@ -35,9 +35,9 @@ _particulars = attrgetter(
 _SYNC = Actor("owner", "sync")
 # Entries that are there as they were when this device took them out, with no backup restored since.
 _RETURNED = """SELECT DISTINCT e.persona, e.id FROM changes c CROSS JOIN steps s USING (serial) CROSS JOIN entries e
-WHERE c.at > ? AND instr(c.path, ?) = 1 AND c.op != 'import' AND s.after IS NULL
+WHERE c.at > ?1 AND instr(c.path, ?2) = 1 AND c.op != 'import' AND s.after IS NULL
 AND e.id = s.target AND e.rev = s.parent
-AND NOT EXISTS(SELECT 1 FROM changes later WHERE later.at >= c.at AND later.op = 'backup.restore')"""
+AND c.at > (SELECT coalesce(max(at), 0) FROM changes WHERE at > ?1 AND op = 'backup.restore')"""
 _Edge = tuple[str | None, str | None]
 
 
