@@ -2,12 +2,15 @@
 
 import os
 from collections.abc import Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 from nianlun.store import places
+from nianlun.store.files import signature_of
 
 # Vectors are kept under this name, so it changes whenever the same text would get another vector.
 NAME = "granite-107m-multilingual-1"
@@ -21,6 +24,8 @@ _BATCH_PIECES = 200
 _START, _END, _UNKNOWN = 0, 2, 3
 
 Floats = NDArray[np.float32]
+# The folder, and the signature of its weights, which changes when it is fetched again.
+Installed = tuple[Path, str]
 
 
 def encoder_folder() -> Path:
@@ -31,6 +36,12 @@ def encoder_folder() -> Path:
 
 def is_installed(folder: Path) -> bool:
     return (folder / WEIGHTS).is_file()
+
+
+def installed() -> Installed | None:
+    folder = encoder_folder()
+    signature = signature_of(folder / WEIGHTS)
+    return (folder, signature) if signature else None
 
 
 class Encoder:
@@ -65,3 +76,9 @@ class Encoder:
     def _ids(self, text: str) -> list[int]:
         pieces = self._pieces.encode(text[:_MOST_CHARS].encode("utf-8", "replace"))[:_MOST_PIECES]
         return [_START, *(piece + 1 if piece else _UNKNOWN for piece in pieces), _END]
+
+
+@lru_cache(maxsize=1)
+def loading(found: Installed) -> Future[Encoder]:
+    """One for all vaults of a process. Loading hardly holds the GIL, so other start-up work goes on beside it."""
+    return ThreadPoolExecutor(1).submit(Encoder, found[0])

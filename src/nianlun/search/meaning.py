@@ -3,25 +3,21 @@
 import json
 import sqlite3
 import threading
+from contextlib import ExitStack
 from dataclasses import dataclass
-from functools import lru_cache
-from pathlib import Path
 
 from nianlun.search.bearings import Bearings
 from nianlun.search.columns import embedded_text
-from nianlun.search.encoder import WEIGHTS, Encoder, Floats, encoder_folder
+from nianlun.search.encoder import Encoder, Floats, Installed, installed, loading
 from nianlun.search.index import Index
 from nianlun.search.shelf import Shelf
 from nianlun.search.space import Space
 from nianlun.search.vectors import Vectors, vectors_path
 from nianlun.search.worker import Worker
-from nianlun.store.files import signature_of
 from nianlun.store.store import Store
 
 _BATCH, _WAITED_BATCH = 32, 256
 _TEXTS = "SELECT n, text, meta FROM entries WHERE n IN (SELECT value FROM json_each(?))"
-
-Installed = tuple[Path, str]
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,13 +35,6 @@ class Sense:
     vectors: Floats
 
 
-@lru_cache(maxsize=1)
-def _shared(installed: Installed) -> Model:
-    """Vaults of one process share the encoder's 150 MB."""
-    encoder = Encoder(installed[0])
-    return Model(encoder, Bearings(encoder))
-
-
 class Meaning:
     def __init__(self, store: Store, shelf: Shelf) -> None:
         self._store, self._shelf = store, shelf
@@ -58,9 +47,8 @@ class Meaning:
         self._erasures = 0
 
     def _installed(self) -> Installed | None:
-        folder = encoder_folder()
-        found = signature_of(folder / WEIGHTS)
-        return (folder, found) if found and (folder, found) != self._damaged else None
+        found = installed()
+        return found if found != self._damaged else None
 
     @property
     def available(self) -> bool:
@@ -72,15 +60,19 @@ class Meaning:
         if self.model:
             return
         with self._loading:
-            if self.model or not (installed := self._installed()):
+            if self.model or not (found := self._installed()):
                 return
-            try:
-                model = _shared(installed)
-                erasures, vectors = self._erasures, Vectors(self._store.cache)
-            except (ImportError, OSError, RuntimeError, ValueError, sqlite3.Error):
-                self._damaged = installed
-                return
-            vectors.read()
+            with ExitStack() as unused:
+                try:
+                    encoder = loading(found)
+                    erasures, vectors = self._erasures, Vectors(self._store.cache)
+                    unused.callback(vectors.close)
+                    vectors.read()
+                    model = Model(encoder.result(), Bearings(encoder.result()))
+                except (ImportError, OSError, RuntimeError, ValueError, sqlite3.Error):
+                    self._damaged = found
+                    return
+                unused.pop_all()
         with self._store.catalog.lock:
             if self._vectors or erasures != self._erasures:
                 vectors.close()

@@ -4,6 +4,7 @@ import json
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import repeat
 from pathlib import Path
 
 import numpy as np
@@ -56,7 +57,7 @@ class Vectors:
 
     def slots(self, keys: Array) -> Array:
         """-1 for a key that has no vector."""
-        return np.array([self._slots.get(key, -1) for key in keys.tolist()], np.intp)
+        return np.fromiter(map(self._slots.get, keys.tolist(), repeat(-1)), np.intp, len(keys))
 
     @contextmanager
     def _mending(self) -> Iterator[None]:
@@ -78,9 +79,8 @@ class Vectors:
                 self._reserve(self._database.value("SELECT count(*) FROM vectors"))
             while found := self._database.rows(query, self._serial, WIDTH, _READ_AT_ONCE):
                 self._serial = found[-1][0]
-                new = [(key, vector) for _, key, vector in found if key not in self._slots]
-                matrix = np.frombuffer(b"".join([vector for _, vector in new]), np.int8).reshape(-1, WIDTH)
-                self._append([key for key, _ in new], matrix)
+                _, keys, vectors = zip(*found, strict=True)
+                self._append(keys, np.frombuffer(b"".join(vectors), np.int8).reshape(-1, WIDTH))
 
     def add(self, keys: Sequence[int], vectors: Sequence[Floats]) -> None:
         small = quantised(np.array(vectors))
@@ -99,7 +99,10 @@ class Vectors:
             self.blandness = np.full(len(self._matrix), np.nan, np.float32)
             self._matrix[: len(old)], self._scales[: len(old)] = old, scales
 
-    def _append(self, keys: list[int], matrix: Array) -> None:
+    def _append(self, keys: Sequence[int], matrix: Array) -> None:
+        if not self._slots.keys().isdisjoint(keys):
+            new = [place for place, key in enumerate(keys) if key not in self._slots]
+            keys, matrix = [keys[place] for place in new], matrix[new]
         first, end = len(self.keys), len(self.keys) + len(keys)
         self._reserve(end)
         self._matrix[first:end], self._scales[first:end] = matrix, 1 / lengths(matrix)

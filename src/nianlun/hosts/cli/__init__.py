@@ -1,5 +1,6 @@
 """The `nianlun` command. Only the command that was asked for is loaded, which keeps start-up quick."""
 
+import gc
 import io
 import os
 import sys
@@ -38,6 +39,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     if words[0] not in command_names():
         print(say("cli.unknown", known=", ".join(command_names())), file=sys.stderr)
         raise SystemExit(2)
+    _hasten(words[0])
     from nianlun.hosts.cli.dispatch import dispatch
 
     try:
@@ -47,6 +49,16 @@ def main(arguments: Sequence[str] | None = None) -> None:
     except Exception as error:
         print(_explained(error), file=sys.stderr)
         raise SystemExit(1) from None
+
+
+def _hasten(command: str) -> None:
+    """Most of a command's time is start-up, which makes many objects and hardly any garbage."""
+    gc.set_threshold(50_000)
+    if command in {"recall", "context"}:
+        from nianlun.search import encoder
+
+        if found := encoder.installed():
+            encoder.loading(found)
 
 
 def _explained(error: Exception) -> str:
