@@ -181,6 +181,27 @@ def test_a_typed_line_that_one_device_erased_leaves_the_others_backups(machines)
     assert files_holding("甲状腺", desktop.folder) == []
 
 
+def test_a_text_saved_on_both_and_erased_on_one_leaves_the_others_backups(machines):
+    laptop, desktop = machines
+    with laptop.open() as vault:
+        vault.remember("不喝冰的")
+    deliver(laptop, desktop)
+    for machine in machines:
+        with machine.open() as vault:
+            vault.remember("确诊了甲状腺结节", at="2027-01-02" if machine is laptop else "2027-01-03")
+            vault.run("backup.create")
+    deliver(desktop, laptop)
+    with laptop.open() as vault:
+        vault.run("upkeep")
+        (twin,) = [hit for hit in vault.memories() if "甲状腺" in hit.text]
+        vault.erase(twin.id)
+    shutil.copytree(laptop.path, desktop.path, dirs_exist_ok=True)
+
+    with desktop.open() as vault:
+        assert texts(vault.memories()) == ["不喝冰的"]
+    assert files_holding("甲状腺", desktop.folder) == []
+
+
 def test_a_persona_leaves_the_others_backups_even_if_its_files_go_after_the_journal_arrives(machines):
     laptop, desktop = machines
     with laptop.open() as vault:

@@ -241,3 +241,12 @@ def test_a_summary_or_an_amendment_that_cites_it_is_shown_as_a_repeat(vault):
 
     assert {repeat.key for repeat in shown} == {summary.id, amendment.id}
     assert vault.chat("c").context("那年身体不好").text == ""
+
+
+def test_a_twin_that_was_put_away_goes_with_the_memory(vault, tmp_path):
+    vault.archive(vault.remember("确诊了甲状腺结节").id)
+    again = vault.remember("确诊了甲状腺结节")
+
+    vault.erase(again.id)
+
+    assert files_holding("甲状腺", tmp_path) == []

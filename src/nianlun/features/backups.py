@@ -126,15 +126,13 @@ def damaged_backups(call: Call) -> list[str]:
 @operation("vault.move", agent="never")
 def move(call: Call, path: str, repoint: bool = False) -> Moved:
     """Copy the vault to an empty folder and use that from now on; with `repoint`, use a vault that is there."""
-    root, target = call.store.root, Path(path.strip().strip('"')).expanduser().resolve()
-    if not path.strip() or target.is_relative_to(root) or target.is_relative_to(places.backups_folder(root)):
+    root, target = call.store.root, places.typed_path(path)
+    if target.is_relative_to(root) or target.is_relative_to(places.backups_folder(root)):
         raise BadInput("backups.move_inside")
     if repoint:
         if (text := read_text(target / layout.SETTINGS)) is None:
             raise NotFound("backups.not_a_vault", path=target)
         parse_settings(text, target)
-    elif target.exists() and (not target.is_dir() or any(target.iterdir())):
-        raise BadInput("backups.move_not_empty", path=target)
     else:
         _copy(call, target)
     places.note_move(root, target)
@@ -143,6 +141,8 @@ def move(call: Call, path: str, repoint: bool = False) -> Moved:
 
 def _copy(call: Call, target: Path) -> None:
     try:
+        if target.exists() and (not target.is_dir() or any(target.iterdir())):
+            raise BadInput("backups.move_not_empty", path=target)
         make_folder(target)
         with call.store.locked():
             snapshots.copy_vault(call.store.root, target, others=True)

@@ -11,6 +11,7 @@ from typing import Any
 from nianlun.model.entry import Entry, from_record, metadata, strings_in, to_json
 from nianlun.model.errors import StorageError
 from nianlun.store import journal, layout, markdown
+from nianlun.store.catalog import text_mark
 from nianlun.store.commit import UNSAVED
 from nianlun.store.files import decode
 from nianlun.store.journal import Change, Step
@@ -168,16 +169,23 @@ def _items(path: str, lines: list[str]) -> list[markdown.Item]:
     return markdown.parse(lines, origin, path, datetime.now(UTC)).items if origin else []
 
 
-def copies(roots: Iterable[Path], ids: frozenset[str]) -> Iterator[Entry]:
-    """Every revision of these entries that the folders still hold, in their files or their journals."""
+def copies(roots: Iterable[Path], ids: frozenset[str], present: set[str]) -> Iterator[Entry]:
+    """Every revision of these entries that the folders still hold, in their files or their journals.
+
+    `ids` may hold the marks of texts too, which find a twin that was merged away and so is no longer `present`.
+    """
     seen: set[tuple[str, int]] = set()
     any_typed = any(id.startswith("h") for id in ids)
     for root in roots:
         for path, text, _, key in _files(root, seen):
             seen.add(key)
-            if ids.isdisjoint(ids_in(text)) and not (any_typed and markdown.may_hold_typed(text.splitlines())):
+            held = ids_in(text)
+            named = not ids.isdisjoint(held) or (any_typed and markdown.may_hold_typed(text.splitlines()))
+            if not named and (path.startswith(layout.OWN) or present.issuperset(held)):
                 continue
-            yield from (item.entry for item in _items(path, markdown.split_lines(text)) if item.entry.id in ids)
+            for entry in (item.entry for item in _items(path, markdown.split_lines(text))):
+                if entry.id in ids or (entry.id not in present and text_mark(entry.text) in ids):
+                    yield entry
             lines = journal.read_lines(root, path) if path.startswith(layout.JOURNAL) else ()
             for change in filter(None, map(journal.parse_line, lines)):
                 steps = (step for step in change.steps if step.sort == "entry" and step.target in ids and step.before)

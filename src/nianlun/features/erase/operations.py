@@ -19,10 +19,11 @@ from nianlun.features.erase.repeats import (
     words_of,
 )
 from nianlun.features.operation import operation
-from nianlun.model.entry import Entry, from_record
+from nianlun.model.entry import LIVE, RECORDS, Entry, from_record
 from nianlun.model.errors import NotFound, Refused, StorageError
 from nianlun.model.words import say
 from nianlun.store import journal, layout
+from nianlun.store.catalog import text_mark
 from nianlun.store.files import read_bytes
 from nianlun.store.journal import Step
 from nianlun.store.scrub import Erasure, ids_in, is_telling
@@ -70,10 +71,11 @@ def _plan(call: Call, id: str, also: Iterable[str], repeats: bool) -> _Plan:
     words = words_of(revision for revisions in histories for revision in revisions)
     erasure = Erasure(call.persona, frozenset(entry.id for entry in entries), words, frozenset())
     chats = {entry.chat for entry in entries if entry.chat and entry.kind != "conversation"}
-    staying = []
+    marks, staying = {text_mark(entry.text) for entry in entries}, []
     for other in repeating_entries(call, erasure):
-        # The kept turn that a memory was quoted from is its quote.
-        if repeats or (other.kind == "conversation" and other.chat in chats):
+        # The kept turn that a memory was quoted from is its quote, and a twin that was put away is the memory itself.
+        twin = other.state not in LIVE and other.kind not in RECORDS and text_mark(other.text) in marks
+        if repeats or twin or (other.kind == "conversation" and other.chat in chats):
             entries.append(other)
         else:
             staying.append(Repeat(other.id, excerpt(other.text)))

@@ -126,7 +126,8 @@ def sweep(call: Call) -> None:
         return
     keys = frozenset(key for key in unswept if _still_erased(call, key))
     with suppress(StorageError, OSError):
-        found = list(scrub.copies([call.store.root, *snapshots.all_backups(call.store.root)], keys)) if keys else []
+        roots = [call.store.root, *snapshots.all_backups(call.store.root)] if keys else []
+        found = list(scrub.copies(roots, keys, {id for (id,) in call.catalog.rows("SELECT id FROM entries")}))
         erasures = [
             Erasure(persona, keys, words_of(entry for entry in found if entry.persona == persona), frozenset())
             for persona in {entry.persona for entry in found} or {call.persona}
