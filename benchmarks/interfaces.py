@@ -25,6 +25,7 @@ from nianlun.hosts.panel.views import NAVIGATION
 from nianlun.search.encoder import encoder_folder
 
 _SOAK_TURNS = 10_000
+_HOST_ANSWERS = {"face": {}, "sessions": []}
 # Their work is the whole vault, the network or a model.
 _WHOLE = {"memories", "doctor", "reindex", "upkeep", "backup.create", "encoder.fetch", "dream", "mirror.sync"}
 
@@ -119,7 +120,7 @@ class Engine:
         who = {"chat": self._chat, "forked_from": None, "cwd": None, "preset": None, "subagent": False}
         self._send({"id": next(self._serial), "method": method, "params": {"who": who, **params}})
         while "method" in (reply := json.loads(self.process.stdout.readline())):
-            self._send({"id": reply["id"], "result": {} if reply["method"] == "face" else None})
+            self._send({"id": reply["id"], "result": _HOST_ANSWERS.get(reply["method"])})
         return reply["result"]
 
     def _send(self, message):

@@ -60,6 +60,10 @@ def speed(system, folder, data, _):
             opened.search(query)
         found = {"recall": timed(opened.search, short)}
         if isinstance(opened, Nianlun):
+            from nianlun.search.encoder import installed, loading
+
+            encoder = loading(installed()).result()
+            found["embedding"] = timed(lambda text: encoder.embed([text]), short)
             chats = [opened.vault.chat(f"speed-{time.time()}-{n // 10}") for n in range(len(short))]
             found["context"] = timed(lambda text: chats.pop().context(text), short)
             found["long context"] = timed(opened.vault.chat(f"long-{time.time()}").context, long)

@@ -20,6 +20,7 @@ _COLOURS = {
 _SPEEDS = {
     "recall p50, ms": ("recall", "p50"),
     "recall p95, ms": ("recall", "p95"),
+    "embedding alone p50, ms": ("embedding", "p50"),
     "context p95, ms": ("context", "p95"),
     "long message p95, ms": ("long context", "p95"),
     "write p50, ms": ("write", "p50"),
