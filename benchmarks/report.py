@@ -87,6 +87,6 @@ def plot(results):
                 style = f'fill="none" stroke="{colour}" stroke-width="2" stroke-dasharray="{dashes}"'
                 parts.append(f'<polyline points="{points}" {style}/>')
             size, found = measured[-1]
-            parts.append(text(x(size) + 8, y(found["recall"]["p50"]) + 4, _NAMES[name], "start", colour))
+            parts.append(text(x(size) + 8, y(found["recall"]["p95"]), _NAMES[name], "start", colour))
     head = '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 680 370" font-family="sans-serif" font-size="13">'
     return "\n".join([head, *parts, "</svg>\n"])

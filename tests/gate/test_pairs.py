@@ -57,6 +57,8 @@ def test_remembering_gives_the_same_verdicts(vault):
         ("用户选了方案A", "用户选了方案"),
         ("He left because she cried", "He left, so she cried"),
         ("用户欠我一顿饭", "我欠用户一顿饭"),
+        ("用户会去北京", "用户能去北京"),
+        ("用户在看医生", "用户在读医生"),
         ("I owe the user an apology", "The user owes me an apology"),
         ("用户叫我小年", "用户叫小年"),
         ("用户的朋友叫张都", "用户的朋友叫张均"),
