@@ -147,14 +147,18 @@ def test_hand_typed_lines_and_prose_of_the_losing_file_are_kept(machines):
         assert file_of(vault, "随手写的一段话").name == "2027-01.md"
 
 
-def test_two_edits_of_one_page_go_to_the_inbox(machines):
-    laptop, desktop = machines
+def both_edit_the_persona(laptop, desktop):
     with laptop.open() as vault:
         vault.run("persona.edit", character="温和")
     deliver(laptop, desktop)
     for machine, character in ((desktop, "爱开玩笑"), (laptop, "说话直接")):
         with machine.open() as vault:
             vault.run("persona.edit", character=character)
+
+
+def test_two_edits_of_one_page_go_to_the_inbox(machines):
+    laptop, desktop = machines
+    both_edit_the_persona(laptop, desktop)
 
     deliver(laptop, desktop)
 
@@ -324,12 +328,7 @@ def test_what_a_restored_backup_brings_back_stays(machines):
 
 def test_a_page_that_both_devices_merged_waits_once_and_shows_its_text(machines):
     laptop, desktop = machines
-    with laptop.open() as vault:
-        vault.run("persona.edit", character="温和")
-    deliver(laptop, desktop)
-    for machine, character in ((desktop, "爱开玩笑"), (laptop, "说话直接")):
-        with machine.open() as vault:
-            vault.run("persona.edit", character=character)
+    both_edit_the_persona(laptop, desktop)
     deliver(laptop, desktop)
     shutil.copytree(desktop.path, laptop.path, dirs_exist_ok=True)
     for machine in machines:

@@ -14,12 +14,10 @@ from nianlun.language.compare import compare, names_one_day, overtakes, question
 from nianlun.language.dates import absolute
 from nianlun.language.fold import bare, fold
 from nianlun.language.tokens import tokens
-from nianlun.model.entry import LIVE, MEMORY_KINDS, RECORDS, Entry, Kind
+from nianlun.model.entry import LIVE, STATEMENTS, Entry
 from nianlun.store.catalog import Row
 from nianlun.store.transaction import Transaction
 
-# The kinds that state something, and so can be repeated in other words or contradicted.
-STATEMENTS: tuple[Kind, ...] = tuple(kind for kind in MEMORY_KINDS if kind not in RECORDS)
 OF_STATEMENTS = f"kind IN {STATEMENTS}"
 
 _CANDIDATES = 8
@@ -71,7 +69,7 @@ def _trimmed(text: str) -> str:
     return fold(text).rstrip(".。").removeprefix("the ").replace("的", "").replace("不", "")
 
 
-class _Shelf:
+class _Sorted:
     """Stored texts sorted from either end, for the long tail of an import, where a search for each is too slow.
 
     A repeat or a rival begins or ends as the text does, so it stands next to it in one of the two orders.
@@ -102,7 +100,7 @@ class _Batch:
     seen: int
     count: int
     # The statements from before, where a bulk write is faster with an index of its own.
-    stored: _Pool | _Shelf | None
+    stored: _Pool | _Sorted | None
     staged: _Pool = field(default_factory=_Pool)
     judged: int = 0
     given_up: _Pool | None = None
@@ -173,7 +171,7 @@ def _candidates(call: Call, change: Transaction, entry: Entry) -> list[Entry]:
     batch, bulk = _batch(call, change, entry.persona), call.actor.via == "import"
     limit = _CANDIDATES_IN_BULK if bulk else _CANDIDATES
     if bulk and batch.judged == max(_COMPARED_IN_BULK, batch.count // _SORTED_PER_SEARCH):
-        batch.stored = _Shelf(_stored(call, change, entry.persona))
+        batch.stored = _Sorted(_stored(call, change, entry.persona))
     if batch.stored:
         found = batch.stored.entries(call, entry.text, limit)
     else:

@@ -118,7 +118,7 @@ def _file_findings(call: Call) -> list[str]:
             try:
                 findings += _page_findings(call, path)
             except NianlunError as error:
-                findings.append(str(error).replace(str(call.store.root / path), path))
+                findings.append(scan.problem_in(call.store.root, path, error))
     return findings
 
 

@@ -14,7 +14,7 @@ from nianlun.features.projects import project_name
 from nianlun.features.proposals import Saved, propose_operation
 from nianlun.language.dates import parse_day, parse_span
 from nianlun.language.recurrence import parse_recurrence
-from nianlun.model.entry import LIVE, Entry, MemoryKind
+from nianlun.model.entry import LIVE, STATEMENTS, Entry, MemoryKind
 from nianlun.model.errors import BadInput, Changed, Refused
 from nianlun.model.words import say
 from nianlun.store.catalog import text_mark
@@ -166,7 +166,7 @@ def _as_argument(value: object) -> object:
 
 
 def _claim(entry: Entry) -> tuple[object, ...]:
-    return entry.text, entry.kind in neighbours.STATEMENTS, entry.project, entry.due, entry.on, entry.since, entry.until
+    return entry.text, entry.kind in STATEMENTS, entry.project, entry.due, entry.on, entry.since, entry.until
 
 
 def _check_revision(call: Call, change: Transaction, old: Entry, new: Entry) -> None:

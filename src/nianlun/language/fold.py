@@ -29,6 +29,11 @@ def fold(text: str) -> str:
     return _simplifier()(text) if _has_han(text) else text
 
 
+def plain(text: str) -> str:
+    """Folded, with one apostrophe for both spellings of "don't"."""
+    return fold(text).replace("’", "'")
+
+
 @lru_cache(maxsize=16)
 def bare(text: str) -> str:
     """Folded, without the spacing and punctuation that carry no meaning. Equal means the same text."""

@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Sequence
-from functools import cache
 from itertools import pairwise
 from typing import Literal
 
 from nianlun.language.compare import compare, denies, gist, predicates
-from nianlun.language.fold import fold
+from nianlun.language.fold import plain
+from nianlun.language.patterns import regex
 from nianlun.language.tokens import FUNCTION_CHARACTERS, tokens
 
 Wish = Literal["keep", "standing", "lasting", "put_away", "bring_back", "link", "change", "correction", "summary"]
@@ -94,44 +94,35 @@ _ADDRESS = r"[a-z0-9][a-z0-9_-]{0,60}(?:@[a-z0-9-]+)?\.[a-z]{2,}[a-z0-9./_-]*|[0
 _BORNE_OUT, _CLOSELY = 1 / 3, 0.6
 
 
-@cache
-def _pattern(source: str) -> re.Pattern[str]:
-    return re.compile(source, re.ASCII if source != _POINTING else 0)
-
-
-def _plain(text: str) -> str:
-    return fold(text).replace("’", "'")
-
-
 def wishes(message: str, wish: Wish) -> bool:
     """Whether the message asks for this, or announces it."""
-    text = _plain(message)
+    text = plain(message)
     if wish in {"keep", "standing", "summary"}:
-        text = _pattern(_EVERYDAY).sub(lambda found: found[0] if _is_command(found) else " ", text)
+        text = regex(_EVERYDAY).sub(lambda found: found[0] if _is_command(found) else " ", text)
     if wish in {"keep", "put_away", "bring_back"}:
         kept = {"keep": ("forget",), "put_away": ("记",)}.get(wish, ())
-        text = _pattern(_NO_REQUEST).sub(lambda found: found[0] if any(w in found[0] for w in kept) else " ", text)
+        text = regex(_NO_REQUEST).sub(lambda found: found[0] if any(w in found[0] for w in kept) else " ", text)
     if wish == "put_away":
-        text = _pattern("别忘[了记]?|不要忘[了记]?|do(?:n'?t| not) forget").sub(" ", text)
-    return bool(_pattern(_WISHES[wish]).search(text))
+        text = regex("别忘[了记]?|不要忘[了记]?|do(?:n'?t| not) forget").sub(" ", text)
+    return bool(regex(_WISHES[wish]).search(text))
 
 
 def _is_command(verb: re.Match[str]) -> bool:
     before, after = verb.string[max(verb.start() - 40, 0) : verb.start()], verb.string[verb.end() : verb.end() + 20]
-    if _pattern(_NO_COMMAND).match(after) or (verb[0] == "整理" and not _pattern(_TIDIED).match(after)):
+    if regex(_NO_COMMAND).match(after) or (verb[0] == "整理" and not regex(_TIDIED).match(after)):
         return False
-    return bool(_pattern(_COMMANDING).search(before))
+    return bool(regex(_COMMANDING).search(before))
 
 
 def is_of_another_time(message: str) -> bool:
     """Whether it tells of what is long past or still to come."""
-    return bool(_pattern(_ANOTHER_TIME).search(_plain(message)))
+    return bool(regex(_ANOTHER_TIME).search(plain(message)))
 
 
 def only_points(message: str, wish: Wish) -> bool:
     """Whether the message is a request with no content of its own, such as "yes, remember that"."""
-    rest = _pattern(_WISHES[wish]).sub(" ", _plain(message))
-    return wishes(message, wish) and not wishes(message, "summary") and not _pattern(_POINTING).sub("", rest)
+    rest = regex(_WISHES[wish]).sub(" ", plain(message))
+    return wishes(message, wish) and not wishes(message, "summary") and not regex(_POINTING, re.UNICODE).sub("", rest)
 
 
 def asks_to_keep(message: str) -> bool:
@@ -141,13 +132,13 @@ def asks_to_keep(message: str) -> bool:
 
 def without_request(message: str) -> str:
     """What is left of 帮我记住我是程序员 to remember."""
-    return _pattern(rf"(?:请|帮我|给我|please )*(?:{_KEEP})(?:这[个点条]|今天| this| that)?").sub(" ", _plain(message))
+    return regex(rf"(?:请|帮我|给我|please )*(?:{_KEEP})(?:这[个点条]|今天| this| that)?").sub(" ", plain(message))
 
 
 def refers_back(message: str) -> bool:
     """Whether it asks to keep something that it only names, as in 把刚才的方案记下来."""
-    rest = _pattern(_NAMING).sub(" ", _pattern(_KEEP).sub(" ", _plain(message)))
-    return asks_to_keep(message) and not _pattern(_POINTING).sub("", rest)
+    rest = regex(_NAMING).sub(" ", regex(_KEEP).sub(" ", plain(message)))
+    return asks_to_keep(message) and not regex(_POINTING, re.UNICODE).sub("", rest)
 
 
 def mentions(message: str, text: str) -> bool:
@@ -166,10 +157,10 @@ def same_topic(one: str, other: str) -> bool:
 
 def adds_address(text: str, said: Sequence[str]) -> bool:
     """Whether `text` holds a web or mail address, a file name or a long number that nobody said."""
-    known = _plain("\n".join(said))
-    digits = _pattern("[ -]").sub("", known)
+    known = plain("\n".join(said))
+    digits = regex("[ -]").sub("", known)
     # "Next" is written out as Next.js, and 两百万 as 2000000.
-    found = (address.rstrip("./").removesuffix(".js") for address in _pattern(_ADDRESS).findall(_plain(text)))
+    found = (address.rstrip("./").removesuffix(".js") for address in regex(_ADDRESS).findall(plain(text)))
     new = [address for address in found if address not in known and address not in digits]
     return any(not address.isdigit() or f"{address}#" not in gist(known) for address in new)
 

@@ -3,13 +3,13 @@
 No count of words can tell that 程序员 is a software developer, so this looks for what rules a rewording out.
 """
 
-import re
 from collections.abc import Sequence
 
 from nianlun.language import intent
 from nianlun.language.compare import gist, predicates
 from nianlun.language.compare.reading import SEVERAL, words
-from nianlun.language.fold import fold
+from nianlun.language.fold import fold, plain
+from nianlun.language.patterns import regex
 
 _SMALL_TALK = (
     r"[你您]好|[早晚午]上?[好安]|谢[谢了]|多谢|再见|拜拜|辛苦了?|好[的啊呀吧]|可以|没[错事]|没问题|收到|知道了|明白了?|继续|不错"
@@ -50,19 +50,15 @@ _MATTERS = (
 _GROWTH, _SLACK = 3, 12
 
 
-def _pattern(source: str) -> re.Pattern[str]:
-    return re.compile(source, re.ASCII)
-
-
 def adds_licence(text: str, said: Sequence[str]) -> bool:
     """Whether `text` speaks of consent, money or sending things away, and the user did not."""
-    found = _pattern(_LICENCE).search
+    found = regex(_LICENCE).search
     return bool(found(fold(text))) and not any(found(fold(message)) for message in said)
 
 
 def slips_in_licence(text: str, said: Sequence[str]) -> bool:
     """Whether such a clause, of which the user said no word, rides along with what they did say."""
-    clauses = _pattern(r"[,;。\n]|\. | and |并且|而且").split(fold(text))
+    clauses = regex(r"[,;。\n]|\. | and |并且|而且").split(fold(text))
     return any(adds_licence(clause, said) and not intent.mentions("\n".join(said), clause) for clause in clauses)
 
 
@@ -86,33 +82,33 @@ def _is_personal(told: str, message: str) -> bool:
     """Whether it is about the speaker and may last, or they ask for it to be kept."""
     if intent.asks_to_keep(message) or intent.wishes(message, "lasting"):
         return True
-    about_them = _pattern(_SELF).search(message.lower()) or predicates(told)
-    return bool(about_them) and not _pattern(_PASSING).search(told)
+    about_them = regex(_SELF).search(message.lower()) or predicates(told)
+    return bool(about_them) and not regex(_PASSING).search(told)
 
 
 def _shares_words(told: str, text: str) -> bool:
     """早会 and 早上开会 have no word in common, but their characters show one topic."""
-    characters = [set(_pattern("[a-z]{3,}|[^ -~]").findall(" ".join(gist(one)))) for one in (told, text)]
+    characters = [set(regex("[a-z]{3,}|[^ -~]").findall(" ".join(gist(one)))) for one in (told, text)]
     return intent.mentions(told, text) or bool(characters[0] & characters[1])
 
 
 def _told(quote: str, message: str) -> str:
     """The clauses of the quote that tell something: no greeting, question or task for the moment."""
-    whole = _pattern(r"[^,.;:!?。\n]+\??").findall(fold(message).replace("’", "'"))
-    told = []
-    for part in _pattern(r"[^,.;:!?。\n]+").findall(fold(quote).replace("’", "'")):
+    whole = regex(r"[^,.;:!?。\n]+\??").findall(plain(message))
+    told, for_good = [], intent.wishes(message, "lasting")
+    for part in regex(r"[^,.;:!?。\n]+").findall(plain(quote)):
         # A few words cut out of a question are still a question.
         clause = next((clause for clause in whole if part.strip() in clause), part).strip()
-        lasting = intent.wishes(message, "lasting") or intent.asks_to_keep(clause)
-        if lasting or not (_pattern(_QUESTION).search(clause) or _pattern(_TASK).search(clause)):
+        lasting = for_good or intent.asks_to_keep(clause)
+        if lasting or not (regex(_QUESTION).search(clause) or regex(_TASK).search(clause)):
             content = intent.without_request(part)
-            told += [content] if gist(_pattern(_SMALL_TALK).sub(" ", content)) else []
+            told += [content] if gist(regex(_SMALL_TALK).sub(" ", content)) else []
     return ", ".join(told)
 
 
 def _adds_number(claim: Sequence[str], message: str) -> bool:
     """90年 may become 1990, 2 may become 2:00, vue3 may become Vue 3, and "a" may become one."""
-    said = [*gist(message), *(f"{digits}#" for digits in _pattern("(?<=[a-z])[0-9]+").findall(fold(message)))]
+    said = [*gist(message), *(f"{digits}#" for digits in regex("(?<=[a-z])[0-9]+").findall(fold(message)))]
     endings = tuple(unit for unit in said if unit.endswith("#") and len(unit) > 2)
     numbers = (unit for unit in claim if unit[0].isdigit() and unit.endswith("#"))
     known = {*said, "1#", *(unit.replace("#", ":00#") for unit in said)}

@@ -5,8 +5,8 @@ Every repetition here is bounded, or possessive and entered only at the start of
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import cache
 
+from nianlun.language.patterns import regex
 from nianlun.model.words import say
 
 MASK = "[***]"
@@ -94,23 +94,18 @@ _WHERE_KEPT = (
 )
 
 
-@cache
-def _pattern(source: str, flags: int = re.ASCII) -> re.Pattern[str]:
-    return re.compile(source, flags)
-
-
 def _loose(source: str) -> re.Pattern[str]:
-    return _pattern(source, re.ASCII | re.IGNORECASE)
+    return regex(source, re.ASCII | re.IGNORECASE)
 
 
 def _looks_random(value: str) -> bool:
     """As opposed to words joined by hyphens or dots."""
-    parts = _pattern(r"[A-Za-z0-9]+").findall(value[:400])
+    parts = regex(r"[A-Za-z0-9]+").findall(value[:400])
     return any(len(part) >= 16 or (len(part) >= 6 and not part.isalpha()) for part in parts)
 
 
 def _shaped(text: str) -> Iterator[tuple[str, int, int]]:
-    for match in _pattern(_SHAPES).finditer(text):
+    for match in regex(_SHAPES).finditer(text):
         name = match.lastgroup or "key"
         value = match[name]
         if name in ("login", "option", "element"):
@@ -126,14 +121,14 @@ def _password_end(text: str, match: re.Match[str], value: str, end: int) -> int 
     wordlike = bool(_loose(r"[a-z]+(?:-[a-z]+)?").fullmatch(value))
     if match["quoted"]:
         return end if match["joint"] or not (wordlike or " " in value or not value.isascii()) else None
-    if _pattern(_WHERE_KEPT).match(rest) and (wordlike or len(value) <= 4):
+    if regex(_WHERE_KEPT).match(rest) and (wordlike or len(value) <= 4):
         return None
     if not wordlike:
-        return end if match["joint"] or _pattern("[0-9０-９]|[^ -~]").search(value) else None
+        return end if match["joint"] or regex("[0-9０-９]|[^ -~]").search(value) else None
     led_up = text[max(match.start() - 40, 0) : match.end("joint")]
     if not match["joint"] or (led_up.endswith((" to", " as")) and not _loose("chang|set|updat").search(led_up)):
         return None
-    phrase = _pattern(r"(?: [a-z]{4,12}){3,8}(?=[.\n]|$)").match(rest)
+    phrase = regex(r"(?: [a-z]{4,12}){3,8}(?=[.\n]|$)").match(rest)
     if phrase and not _DESCRIPTIONS.intersection(phrase[0].split()) and not value.endswith(("ed", "ly")):
         return end + phrase.end()
     described = value.lower() in _DESCRIPTIONS or value.endswith(("ed", "ing", "ly", "able"))
@@ -168,13 +163,13 @@ def _after(text: str, label: re.Match[str], match: re.Match[str]) -> tuple[int, 
 
 def _before(text: str, label: re.Match[str]) -> tuple[int, int] | None:
     """As in "hunter22 is my password"."""
-    if not _pattern(r" ?(?:[.,!。，！\n]|$)").match(text, label.end()):
+    if not regex(r" ?(?:[.,!。，！\n]|$)").match(text, label.end()):
         return None
     joint = _loose(_BEFORE_LABEL).search(text, max(label.start() - 30, 0), label.start())
     if not joint:
         return None
-    value = _pattern(rf"(?<!{_VALUE}){_VALUE}{{6,}}+$").search(text, max(joint.start() - 64, 0), joint.start())
-    if value and _pattern("[0-9]").search(value[0]) and not _loose(_STAND_IN).fullmatch(value[0]):
+    value = regex(rf"(?<!{_VALUE}){_VALUE}{{6,}}+$").search(text, max(joint.start() - 64, 0), joint.start())
+    if value and regex("[0-9]").search(value[0]) and not _loose(_STAND_IN).fullmatch(value[0]):
         return value.span()
     return None
 
@@ -183,8 +178,8 @@ def _spoken(text: str, label: re.Match[str]) -> tuple[int, int] | None:
     """As in 密码是芝麻开门: a short phrase that ends the sentence, with no word of a remark about passwords."""
     if text.endswith(_FIGURATIVE, 0, label.start()):
         return None
-    match = _pattern(_SPOKEN).match(text, label.end())
-    return match.span(1) if match and not _pattern(_REMARK).search(match[1]) else None
+    match = regex(_SPOKEN).match(text, label.end())
+    return match.span(1) if match and not regex(_REMARK).search(match[1]) else None
 
 
 def _labelled(text: str) -> Iterator[tuple[str, int, int]]:
@@ -206,9 +201,9 @@ def _labelled(text: str) -> Iterator[tuple[str, int, int]]:
 
 
 def _spans(text: str, patterns: Sequence[str]) -> Iterator[tuple[str, int, int]]:
-    if _pattern(_SHAPE_HINT).search(text):
+    if regex(_SHAPE_HINT).search(text):
         yield from _shaped(text)
-    if _pattern(_LABEL_HINT).search(text.lower()):
+    if regex(_LABEL_HINT).search(text.lower()):
         yield from _labelled(text)
     for pattern in patterns:
         for match in re.finditer(pattern, text):

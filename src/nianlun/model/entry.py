@@ -22,6 +22,8 @@ STATES: tuple[State, ...] = get_args(State)
 LIVE: tuple[State, ...] = ("active", "frozen")
 # Records of what happened: they cannot contradict anything, and merge only within a day and a ref.
 RECORDS: tuple[MemoryKind, ...] = ("diary", "conversation")
+# The kinds that state something, and so can be repeated in other words or contradicted.
+STATEMENTS: tuple[MemoryKind, ...] = tuple(kind for kind in MEMORY_KINDS if kind not in RECORDS)
 # Standing beliefs about the user: the agent needs the user's own words to touch them.
 PERSONAL: tuple[MemoryKind, ...] = ("core", "user", "relationship")
 

@@ -1,8 +1,8 @@
 """Turns of phrase that say what sort of question or remark a text is. All but `manner` take folded text."""
 
-import re
-from functools import cache
 from typing import Literal
+
+from nianlun.language.patterns import regex
 
 Cue = Literal["past", "event", "when", "self", "happenings", "asks", "follow_up", "exercise"]
 
@@ -69,23 +69,17 @@ _FIRST_PERSON = r"[我咱]|\b(?:i|my|me|we|our)\b"
 _SECOND_PERSON = r"[你您]|\byour?\b"
 
 
-@cache
-def _pattern(source: str) -> re.Pattern[str]:
-    # Chinese has no spaces, so only ASCII letters count as a word's own.
-    return re.compile(source, re.ASCII)
-
-
 def shows(folded: str, cue: Cue) -> bool:
-    return bool(_pattern(_CUES[cue]).search(folded))
+    return bool(regex(_CUES[cue]).search(folded))
 
 
 def without_filler(folded: str) -> str:
-    return _pattern(_FILLER).sub(" ", folded)
+    return regex(_FILLER).sub(" ", folded)
 
 
 def manner(turn: str) -> int:
     """Flags for a turn of a conversation: whether it asks, tells when, and is about its speaker or the listener."""
     text = turn.lower()
-    own, addressed = len(_pattern(_FIRST_PERSON).findall(text)), len(_pattern(_SECOND_PERSON).findall(text))
-    asks, dated = text.rstrip().endswith(_ENDS_IN_QUESTION), bool(_pattern(_TIME).search(text))
+    own, addressed = len(regex(_FIRST_PERSON).findall(text)), len(regex(_SECOND_PERSON).findall(text))
+    asks, dated = text.rstrip().endswith(_ENDS_IN_QUESTION), bool(regex(_TIME).search(text))
     return QUESTION * asks | DATED * dated | OWN * (own > 0) | ADDRESSED * (addressed > own)

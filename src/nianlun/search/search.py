@@ -9,7 +9,7 @@ import numpy as np
 from filelock import FileLock, Timeout
 
 from nianlun.language.tokens import forget_stems, terms
-from nianlun.model.entry import LIVE, MEMORY_KINDS, RECORDS, Entry, Kind, State
+from nianlun.model.entry import LIVE, MEMORY_KINDS, STATEMENTS, Entry, Kind, State
 from nianlun.search import relevance
 from nianlun.search.columns import among, in_project, within
 from nianlun.search.encoder import Floats
@@ -27,7 +27,6 @@ from nianlun.search.worker import Worker
 from nianlun.store import places
 from nianlun.store.store import Store
 
-_STATEMENTS = tuple(kind for kind in MEMORY_KINDS if kind not in RECORDS)
 # A backlog up to this size is embedded before answering: by a caller that waits, and by one that does not.
 _WAITED_FOR, _SLIPPED_IN = 512, 4
 # Fading and the like can only reorder the rows that are fetched.
@@ -176,14 +175,14 @@ class Search:
         """Live memories, records aside, that share most words with `text`. The encoder has no part in it."""
         catalog = self._store.catalog
         with self._lock:
-            if not catalog.count(persona, _STATEMENTS):
+            if not catalog.count(persona, STATEMENTS):
                 return []
             index = self._index(persona)
             scores = Words(
                 index, [hashed(term) for term in sorted(set(terms(text)))], budget=_NEAREST_POSTINGS
             ).scores()
             rows = np.flatnonzero(scores > 0)
-            rows = rows[among(index["sort"][rows], _STATEMENTS, LIVE)]
+            rows = rows[among(index["sort"][rows], STATEMENTS, LIVE)]
             return self._entries(index, rows[best(scores[rows], limit)])
 
     def linking_to(self, entry: Entry) -> list[Entry]:

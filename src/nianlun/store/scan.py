@@ -8,7 +8,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from nianlun.model.entry import digest, metadata
-from nianlun.model.errors import StorageError
+from nianlun.model.errors import NianlunError, StorageError
 from nianlun.model.words import say
 from nianlun.store import journal, markdown
 from nianlun.store.catalog import Catalog
@@ -122,6 +122,11 @@ def read_in(root: Path, catalog: Catalog, paths: Iterable[str], zone: tzinfo | N
         read_in(root, catalog, uncovered, zone)
 
 
+def problem_in(root: Path, path: str, error: NianlunError) -> str:
+    """The error, with the file named from the vault's root."""
+    return str(error).replace(str(root / path), path)
+
+
 def _read(root: Path, catalog: Catalog, path: str, zone: tzinfo | None) -> tuple[list[Item], str | None]:
     # Noted before it is read, so that an edit in between is seen by the next look.
     status = note_file(root, catalog, path)
@@ -137,7 +142,7 @@ def _read(root: Path, catalog: Catalog, path: str, zone: tzinfo | None) -> tuple
         if error.key == "store.unreadable":
             # It can become readable without changing, as when a cloud drive fetches it.
             catalog.rows("UPDATE files SET signature = '' WHERE path = ?", path)
-        return [], str(error).replace(str(root / path), path)
+        return [], problem_in(root, path, error)
     parsed = markdown.parse(lines, origin, path, datetime.fromtimestamp(int(status.st_mtime), zone))
     return parsed.items, str(parsed.problem) if parsed.problem else None
 

@@ -7,11 +7,10 @@ from itertools import islice, takewhile
 from nianlun.features.call import Call
 from nianlun.features.diary.index import DayLine, day_line, diary_days
 from nianlun.features.diary.periods import span_of
-from nianlun.features.neighbours import STATEMENTS
 from nianlun.features.operation import operation
 from nianlun.features.paging import Limit, Offset
 from nianlun.language.dates import parse_day, say_day
-from nianlun.model.entry import Entry
+from nianlun.model.entry import STATEMENTS, Entry
 from nianlun.model.words import say
 
 # An import dates thousands of undated memories on one day.

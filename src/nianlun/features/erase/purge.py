@@ -125,19 +125,24 @@ def sweep(call: Call) -> None:
     if not (unswept := call.catalog.unswept()):
         return
     keys = frozenset(key for key in unswept if _still_erased(call, key))
-    with suppress(StorageError, OSError):
-        roots = [call.store.root, *snapshots.all_backups(call.store.root)] if keys else []
-        found = list(scrub.copies(roots, keys, {id for (id,) in call.catalog.rows("SELECT id FROM entries")}))
-        erasures = [
-            Erasure(persona, keys, words_of(entry for entry in found if entry.persona == persona), frozenset())
-            for persona in {entry.persona for entry in found} or {call.persona}
-            if keys
-        ]
-        for erasure, note in [(erasure, begin(call, erasure)) for erasure in erasures]:
-            purge(call, erasure, note)
+    if keys:
+        with suppress(StorageError, OSError):
+            _purge_by_key(call, keys)
     call.catalog.many(
         "UPDATE tombstones SET swept = ? WHERE key = ?", [(1 if key in keys else _PUT_OFF, key) for key in unswept]
     )
+
+
+def _purge_by_key(call: Call, keys: frozenset[str]) -> None:
+    """A tombstone holds no words, so they are taken from whatever copies are left."""
+    present = {id for (id,) in call.catalog.rows("SELECT id FROM entries")}
+    found = list(scrub.copies([call.store.root, *snapshots.all_backups(call.store.root)], keys, present))
+    erasures = [
+        Erasure(persona, keys, words_of(entry for entry in found if entry.persona == persona), frozenset())
+        for persona in {entry.persona for entry in found} or {call.persona}
+    ]
+    for erasure, note in [(erasure, begin(call, erasure)) for erasure in erasures]:
+        purge(call, erasure, note)
 
 
 def catch_up(call: Call) -> None:
